@@ -1,0 +1,1 @@
+"""The rival methods of Zhou 2009."""

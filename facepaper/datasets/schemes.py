@@ -1,0 +1,78 @@
+"""Named landmark schemes. Each point is the mean of some of dlib's 68; left means image-left."""
+
+import numpy as np
+
+SCHEMES: dict[str, dict[str, tuple[int, ...]]] = {
+    # Zhou's Fig. 1a. The authors never listed their 34 points, so this choice is ours.
+    "34": {
+        "left pupil": (37, 38, 40, 41),
+        "right pupil": (43, 44, 46, 47),
+        "left brow, outer": (17,),
+        "left brow, middle": (19,),
+        "left brow, inner": (21,),
+        "right brow, inner": (22,),
+        "right brow, middle": (24,),
+        "right brow, outer": (26,),
+        "left eye, outer": (36,),
+        "left eye, top": (37, 38),
+        "left eye, inner": (39,),
+        "left eye, bottom": (40, 41),
+        "right eye, inner": (42,),
+        "right eye, top": (43, 44),
+        "right eye, outer": (45,),
+        "right eye, bottom": (46, 47),
+        "nose root": (27,),
+        "nose tip": (30,),
+        "left nostril": (31,),
+        "nose base": (33,),
+        "right nostril": (35,),
+        "left cheek": (2, 31),
+        "right cheek": (14, 35),
+        "left mouth corner": (48,),
+        "upper lip, outer": (51,),
+        "right mouth corner": (54,),
+        "lower lip, outer": (57,),
+        "upper lip, inner": (62,),
+        "lower lip, inner": (66,),
+        "left temple": (0,),
+        "left jaw": (4,),
+        "chin": (8,),
+        "right jaw": (12,),
+        "right temple": (16,),
+    },
+    # Zhou's Fig. 1b, in the order of FGnet's markup of AR.
+    "22": {
+        "left pupil": (37, 38, 40, 41),
+        "right pupil": (43, 44, 46, 47),
+        "left mouth corner": (48,),
+        "right mouth corner": (54,),
+        "left brow, outer": (17,),
+        "left brow, inner": (21,),
+        "right brow, inner": (22,),
+        "right brow, outer": (26,),
+        "left temple": (0,),
+        "left eye, outer": (36,),
+        "left eye, inner": (39,),
+        "right eye, inner": (42,),
+        "right eye, outer": (45,),
+        "right temple": (16,),
+        "nose tip": (30,),
+        "left nostril": (31,),
+        "right nostril": (35,),
+        "upper lip, outer": (51,),
+        "lower lip, outer": (57,),
+        "chin": (8,),
+        "left jaw": (3, 4),
+        "right jaw": (12, 13),
+    },
+    "68": {f"point {index}": (index,) for index in range(68)},
+}
+
+
+def from_68(points: np.ndarray, scheme: str) -> np.ndarray:
+    """Reduce (..., 68, 2) points to a scheme's (..., points, 2)."""
+    if scheme not in SCHEMES:
+        raise ValueError(f"Unknown landmark scheme {scheme!r}; choose from {', '.join(SCHEMES)}.")
+    return np.stack(
+        [points[..., list(group), :].mean(axis=-2) for group in SCHEMES[scheme].values()], axis=-2
+    )

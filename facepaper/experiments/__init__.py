@@ -1,0 +1,1 @@
+"""The papers' experiments, each written once for both live and recorded scores."""

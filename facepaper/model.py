@@ -1,0 +1,110 @@
+"""What every recognizer of labels shares: a description of each image, then a rule learned from them.
+
+Describing an image involves no other image and no label. Cross-validation therefore does it once for all
+folds, and nothing leaks from a test fold.
+"""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from facepaper.datasets.faces import Faces
+
+Codes = dict[str, np.ndarray]
+"""For each label column, the class number of each image. A training fold may lack some numbers."""
+Splitter = Callable[[np.ndarray, np.ndarray], tuple[Any, Any]]
+
+
+class NeedsPixels(ValueError):
+    """The method reads images, and the face set has only landmarks."""
+
+
+def pixels_of(faces: Faces) -> np.ndarray:
+    if faces.images is None:
+        raise NeedsPixels(f"{faces.name} has landmarks but no images, and this method needs the pixels.")
+    return faces.images
+
+
+def encode(labels: pd.DataFrame) -> tuple[Codes, dict[str, np.ndarray]]:
+    """Number each column's classes in sorted order. Returns the numbers and the classes they stand for."""
+    if labels.empty:
+        raise ValueError("There is nothing to learn: the faces have no labels.")
+    codes, classes = {}, {}
+    for column in labels:
+        codes[column], names = pd.factorize(labels[column], sort=True)
+        classes[column] = np.asarray(names)
+        if (codes[column] < 0).any():
+            raise ValueError(f"The label {column!r} is missing in rows {np.flatnonzero(codes[column] < 0)}.")
+    return codes, classes
+
+
+class FaceModel(BaseEstimator):
+    """Subclasses write ``describe``, ``learn`` and ``decide``."""
+
+    def describe(self, faces: Faces) -> Any:
+        """Features, one row for each image."""
+        raise NotImplementedError
+
+    def learn(self, X: Any, codes: Codes) -> None:
+        raise NotImplementedError
+
+    def decide(self, X: Any) -> Codes:
+        raise NotImplementedError
+
+    def fit(self, faces: Faces) -> Self:
+        codes, self.classes_ = encode(faces.labels)
+        self.n_points_ = faces.landmarks.shape[1]
+        self.learn(self._training_input(faces), codes)
+        return self
+
+    def predict(self, faces: Faces) -> pd.DataFrame:
+        """One row for each face and one column for each label that the model was trained on."""
+        check_is_fitted(self)
+        if (points := faces.landmarks.shape[1]) != self.n_points_:
+            raise ValueError(
+                f"The model was trained on {self.n_points_} landmarks; these faces have {points}."
+            )
+        codes = self.decide(self._test_input(faces))
+        return pd.DataFrame({column: self.classes_[column][codes[column]] for column in codes})
+
+    def splitter(self, faces: Faces) -> Splitter:
+        """Describe the faces once. The result maps training and test rows to the inputs of one fold."""
+        X = self.describe(faces)
+        return lambda train, test: (X[train], X[test])
+
+    def _training_input(self, faces: Faces) -> Any:
+        return self.describe(faces)
+
+    def _test_input(self, faces: Faces) -> Any:
+        return self.describe(faces)
+
+
+class GramModel(FaceModel):
+    """A model that sees images only through ``gram``, their similarities to the training images.
+
+    Each fold of a cross-validation is then a block of one matrix, computed once.
+    """
+
+    def gram(self, A: Any, B: Any) -> np.ndarray:
+        """(..., images of A, images of B) from two results of ``describe``."""
+        raise NotImplementedError
+
+    def splitter(self, faces: Faces) -> Splitter:
+        X = self.describe(faces)
+        K = self.gram(X, X)
+
+        def blocks(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return K.take(train, -2).take(train, -1), K.take(test, -2).take(train, -1)
+
+        return blocks
+
+    def _training_input(self, faces: Faces) -> np.ndarray:
+        self.training_ = self.describe(faces)
+        return self.gram(self.training_, self.training_)
+
+    def _test_input(self, faces: Faces) -> np.ndarray:
+        return self.gram(self.describe(faces), self.training_)

@@ -1,0 +1,30 @@
+"""One look for every figure, in colours that colour-blind readers can tell apart (Okabe and Ito)."""
+
+from typing import Any
+
+import matplotlib as mpl
+
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = COLOURS = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#777777",
+)  # fmt: skip
+KIND = {"published": GREY, "recorded": ORANGE, "this run": BLUE}
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 90,
+    "figure.figsize": (7.5, 3.4),
+    "figure.titlesize": 11,
+    "image.cmap": "gray",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "text.parse_math": False,  # a user's label with two dollar signs stays text
+    "axes.formatter.use_mathtext": False,
+}
+
+
+def use_style() -> None:
+    mpl.rcParams.update(_SETTINGS)

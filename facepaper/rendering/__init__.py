@@ -1,0 +1,1 @@
+"""The head model, its renderer and the three rendered face sets."""

@@ -1,0 +1,1 @@
+"""Papermill runs and the report folder they produce."""
