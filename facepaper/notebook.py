@@ -1,0 +1,107 @@
+"""What every notebook needs beside the science: its style, score tables, sliders and self-checks."""
+
+import json
+import os
+import platform
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from importlib.metadata import version
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+
+from facepaper import scores as score_tables
+from facepaper.checking import check
+from facepaper.plots.style import use_style
+from facepaper.score_text import as_text
+
+__all__ = ["check", "show_scores", "slider", "stamp", "start"]
+
+_LIBRARIES = ("facepaper", "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "matplotlib")
+
+
+def start() -> None:
+    """Apply the plot style and the print options."""
+    use_style()
+    np.set_printoptions(precision=3, suppress=True, linewidth=100, legacy="1.25")  # 0.5, not np.float64(0.5)
+    pd.set_option("display.precision", 3, "display.width", 120, "display.max_columns", 30)
+    pd.set_option("display.max_colwidth", None, "display.html.use_mathjax", False)
+
+
+def stamp(*datasets: Any) -> None:
+    """Show the versions in use, and the checksum of each data set given.
+
+    They are in the HTML form of the output alone, which nbval does not compare.
+    """
+    versions = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    checksums = {data.name: data.checksum for data in datasets}
+    parts = [f"{name} {number}" for name, number in versions.items()]
+    parts += [f"data: {name}, SHA-256 {checksum[:12]}" for name, checksum in checksums.items()]
+    html = f'<p class="tex2jax_ignore mathjax_ignore"><small>{escape(" · ".join(parts))}</small></p>'
+    _display(html, "(versions)", versions=versions, checksums=checksums)
+
+
+def show_scores(scores: pd.DataFrame, dataset: Any, recorded: str | None = None) -> None:
+    """Show the headline scores beside the published ones, and hand every row to the report.
+
+    ``dataset`` is what the scores were measured on: a name, or anything with ``name`` and ``checksum``,
+    such as ``Faces``. ``recorded`` names a recorded run to show as well, such as "jaffe".
+    """
+    name = dataset if isinstance(dataset, str) else dataset.name
+    live = score_tables.headlines(scores).set_index(score_tables.KEY)
+    printed = score_tables.published().set_index(score_tables.KEY)["published"]
+    columns = {"published": printed.map("{:g}".format)} if live.index.isin(printed.index).any() else {}
+    if recorded:
+        kept = score_tables.headlines(score_tables.recorded(recorded)).set_index(score_tables.KEY)
+        columns[f"recorded: {recorded}"] = as_text(kept)
+    table = pd.DataFrame({title: column.reindex(live.index) for title, column in columns.items()}, live.index)
+    table[f"this run: {name}"] = as_text(live).to_numpy()
+    table = table.fillna("–").reset_index().drop(columns="paper")
+    _display(
+        table.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore"),
+        table.to_string(index=False),
+        scores=json.loads(scores.assign(dataset=name).to_json(orient="records", double_precision=6)),
+        checksums={name: dataset.checksum} if hasattr(dataset, "checksum") else {},
+    )
+
+
+def slider(
+    draw: Callable[..., Any], start: Mapping[str, Any] | None = None, **choices: Iterable[Any]
+) -> None:
+    """One slider for each argument of ``draw``, which makes a figure.
+
+    With ``FACEPAPER_STATIC`` set, as in reports and tests, it draws once at the ``start`` values.
+    """
+    options = {name: list(values) for name, values in choices.items()}
+    first = {name: values[0] for name, values in options.items()} | dict(start or {})
+    for name, value in first.items():
+        if value not in options.get(name, []):
+            raise ValueError(f"The slider {name} cannot start at {value!r}, which is not one of its values.")
+
+    def redraw(**values: Any) -> None:
+        draw(**values)
+        plt.show()
+
+    if os.environ.get("FACEPAPER_STATIC"):
+        redraw(**first)
+        return
+    import ipywidgets
+
+    sliders = {
+        name: ipywidgets.SelectionSlider(
+            options=values,
+            value=first[name],
+            description=name.replace("_", " "),
+            continuous_update=False,
+            style={"description_width": "initial"},
+        )
+        for name, values in options.items()
+    }
+    display(ipywidgets.VBox([*sliders.values(), ipywidgets.interactive_output(redraw, sliders)]))
+
+
+def _display(html: str, text: str, **for_the_report: Any) -> None:
+    display({"text/html": html, "text/plain": text}, metadata={"facepaper": for_the_report}, raw=True)
