@@ -1,0 +1,140 @@
+"""Separable filtering at a few points, on an image pyramid: the engine under ``gabor_jets``.
+
+The widest wavelet covers 250 x 250 pixels, but holds only low frequencies. It can therefore be applied to
+a blurred image of an eighth the size, with taps fitted to undo the blur. Every scale then costs one
+32 x 32 patch, and the result stays within about 1e-4 of direct convolution.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+_BLUR = np.array([1, 7, 21, 35, 35, 21, 7, 1], dtype=np.float32) / 128
+_LEVELS = 4
+_STEP = 2 ** (_LEVELS - 1)  # pixels of the image in one pixel of the coarsest level
+_PATCH = 32
+_REACH = (_PATCH // 2 + 4) * _STEP  # no pixel farther from a point than this can affect it
+
+
+def coarse_taps(filters: Callable[[np.ndarray], np.ndarray], level: int) -> np.ndarray:
+    """Taps on one pyramid level that act like ``filters(offsets)`` on the image, by least squares.
+
+    Returns (position, filters, taps), with a set for each position of a point within a coarse pixel.
+    """
+    step = 2**level
+    footprints = np.eye(_PATCH)  # row j: what coarse pixel j of the patch takes from each finer pixel
+    for _ in range(level):
+        spread = np.kron(footprints, [1, 0])[:, :-1]
+        footprints = np.array([np.convolve(row, _BLUR) for row in spread])
+    footprints = np.pad(footprints, [(0, 0), (_PATCH * step // 2,) * 2])  # room for the filters' tails
+    offsets = np.arange(footprints.shape[1]) - 3 * (step - 1) - step * _PATCH
+    # Match the response to each single pixel and, above all, to smooth shading, where cut tails would show.
+    shading = np.vander(offsets / (4 * step), 3) * 10
+    solve = np.linalg.pinv(np.hstack([footprints, footprints @ shading]))
+    targets = np.array([filters(offsets - x % step) for x in range(_STEP)])
+    return (np.concatenate([targets, targets @ shading], axis=-1) @ solve).astype(np.float32)
+
+
+def magnitudes(images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """(images, points, scales, orientations), from each scale's taps and the weights of their products."""
+    out = np.full((*points.shape[:2], len(taps), mix.shape[1] // 2), np.nan, dtype=np.float32)
+    for image, where, jets in zip(images, points, out, strict=True):
+        if max(image.shape) > 2 * _REACH or image.shape[0] % _STEP or image.shape[1] % _STEP:
+            image, where = _region_in_reach(image, where)
+        if not _filter(np.require(image, np.float32, "CW"), np.require(where, float, "CW"), taps, mix, jets):
+            raise ValueError("The image holds NaN or infinite values.")
+    return out
+
+
+def _region_in_reach(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Crop to what the points can see, and mirror a side that cannot be halved at every level."""
+    if np.isnan(points).all(axis=0).any():
+        return np.zeros((_STEP, _STEP)), points
+    size = np.array(image.shape)
+    start = np.maximum((np.nanmin(points, axis=0)[::-1].astype(int) - _REACH) // _STEP * _STEP, 0)
+    stop = (np.nanmax(points, axis=0)[::-1].astype(int) + _REACH) // _STEP * _STEP
+    stop = np.where(size % _STEP, stop, np.minimum(stop, size))
+    missing = [(0, length) for length in np.maximum(stop - size, 0)]
+    return np.pad(image[start[0] : stop[0], start[1] : stop[1]], missing, "symmetric"), points - start[::-1]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _mirror(index: int, size: int) -> int:
+    while not 0 <= index < size:
+        index = -1 - index if index < 0 else 2 * size - 1 - index
+    return index
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def _with_margin(image: np.ndarray) -> np.ndarray:
+    """Add half a patch of mirror image to the left and right. Rows are mirrored as they are read."""
+    height, width = image.shape
+    half = _PATCH // 2
+    wide = np.empty((height, width + _PATCH), np.float32)
+    brightness = image[0, 0]  # the wavelets ignore it, and float32 is more exact without it
+    for y in range(height):
+        source, target = image[y], wide[y, half:]
+        for x in range(width):
+            target[x] = source[x] - brightness
+    for x in range(half):
+        left, right = half + _mirror(x - half, width), half + _mirror(width + x, width)
+        for y in range(height):
+            wide[y, x], wide[y, half + width + x] = wide[y, left], wide[y, right]
+    return wide
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def _halve(wide: np.ndarray) -> np.ndarray:
+    """Blur an image that has a margin, and keep every second row and column."""
+    height, width = len(wide), wide.shape[1] - _PATCH
+    small = np.empty((height // 2, width // 2), np.float32)
+    line = np.empty(width + 6, np.float32)
+    b0, b1, b2, b3 = _BLUR[0], _BLUR[1], _BLUR[2], _BLUR[3]
+    start = _PATCH // 2 - 3
+    for y in range(height // 2):
+        r0, r7 = wide[_mirror(2 * y - 3, height), start:], wide[_mirror(2 * y + 4, height), start:]
+        r1, r6 = wide[_mirror(2 * y - 2, height), start:], wide[_mirror(2 * y + 3, height), start:]
+        r2, r5 = wide[_mirror(2 * y - 1, height), start:], wide[_mirror(2 * y + 2, height), start:]
+        r3, r4 = wide[2 * y, start:], wide[2 * y + 1, start:]
+        for x in range(width + 6):
+            line[x] = (
+                b0 * (r0[x] + r7[x]) + b1 * (r1[x] + r6[x]) + b2 * (r2[x] + r5[x]) + b3 * (r3[x] + r4[x])
+            )
+        for x in range(width // 2):
+            total = np.float32(0)
+            for tap in range(8):
+                total += _BLUR[tap] * line[2 * x + tap]
+            small[y, x] = total
+    return small
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def _filter(
+    image: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray, out: np.ndarray
+) -> bool:
+    """Fill ``out`` for one image. False if the image is not finite."""
+    scales, count, orientations = len(taps), taps.shape[2], out.shape[2]
+    patch = np.empty((_PATCH, _PATCH), np.float32)
+    rows = np.empty((count, _PATCH), np.float32)
+    products = np.zeros((len(points), count, count), np.float32)
+    wide, level = _with_margin(image), 0
+    for scale in range(scales):
+        if scale > scales - _LEVELS:
+            wide, level = _with_margin(_halve(wide)), level + 1
+        for p in range(len(points)):
+            if np.isnan(points[p, 0] + points[p, 1]):
+                products[p] = np.nan
+                continue
+            x, y = int(points[p, 0]), int(points[p, 1])
+            for i in range(_PATCH):
+                source = wide[_mirror((y >> level) - _PATCH // 2 + i, len(wide)), x >> level :]
+                for j in range(_PATCH):
+                    patch[i, j] = source[j]
+            np.dot(taps[scale, y % _STEP], patch, rows)
+            np.dot(rows, taps[scale, x % _STEP].T, products[p])
+        parts = np.dot(products.reshape(len(points), count * count), mix)  # real parts, then imaginary
+        for p in range(len(points)):
+            for u in range(orientations):
+                out[p, scale, u] = np.sqrt(parts[p, u] ** 2 + parts[p, orientations + u] ** 2)
+    return bool(np.isfinite(wide.sum()))
