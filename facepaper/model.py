@@ -45,6 +45,9 @@ def encode(labels: pd.DataFrame) -> tuple[Codes, dict[str, np.ndarray]]:
 class FaceModel(BaseEstimator):
     """Subclasses write ``describe``, ``learn`` and ``decide``."""
 
+    joint = False
+    """Whether one label column affects what is learned for another. If not, unscored labels are skipped."""
+
     def describe(self, faces: Faces) -> Any:
         """Features, one row for each image."""
         raise NotImplementedError

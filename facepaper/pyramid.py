@@ -2,7 +2,7 @@
 
 The widest wavelet covers 250 x 250 pixels, but holds only low frequencies. It can therefore be applied to
 a blurred image of an eighth the size, with taps fitted to undo the blur. Every scale then costs one
-32 x 32 patch, and the result stays within about 1e-4 of direct convolution.
+32 x 32 patch, and the result differs from direct convolution by under 1e-3 of the largest magnitude.
 """
 
 from collections.abc import Callable

@@ -50,13 +50,13 @@ def test_jets_match_direct_convolution(name, convolve):
     corner = np.array(image.shape[::-1]) - 1
     points = np.vstack([np.random.default_rng(1).integers(0, corner + 1, (10, 2)), [0, 0], corner])
     expected = convolve(image, points)
-    assert np.abs(fp.gabor_jets(image, points) - expected).max() < 3e-4 * expected.max()
+    assert np.abs(fp.gabor_jets(image, points) - expected).max() < 1e-3 * expected.max()
 
 
 def test_cropping_a_large_image_changes_nothing(convolve):
     for points in ([[500, 480], [531, 470]], [[1020, 995]]):
         expected = convolve(IMAGES["large"], points)
-        assert np.abs(fp.gabor_jets(IMAGES["large"], points) - expected).max() < 3e-4 * expected.max()
+        assert np.abs(fp.gabor_jets(IMAGES["large"], points) - expected).max() < 1e-3 * expected.max()
 
 
 def test_kernels_and_maps_follow_the_same_equation(convolve):

@@ -1,0 +1,30 @@
+"""The two feature vectors of Zhou 2009, sections 3.1 and 3.2, one row for each face."""
+
+import numpy as np
+
+from facepaper.datasets.faces import Faces
+from facepaper.gabor import gabor_jets
+from facepaper.model import pixels_of
+
+
+def geometry_features(faces: Faces) -> np.ndarray:
+    """The landmarks' coordinates, as they are."""
+    if (incomplete := np.isnan(faces.landmarks).any(axis=(1, 2))).any():
+        raise ValueError(f"Every landmark is needed, but some are NaN in rows {np.flatnonzero(incomplete)}.")
+    return np.reshape(faces.landmarks, (len(faces), -1)).astype(np.float64)
+
+
+def gabor_features(faces: Faces) -> np.ndarray:
+    """The jets of all landmarks, end to end."""
+    points = geometry_features(faces).reshape(len(faces), -1, 2)
+    return gabor_jets(pixels_of(faces), points).reshape(len(faces), -1).astype(np.float64)
+
+
+FEATURES = {"geometry": geometry_features, "gabor": gabor_features}
+
+
+def feature_blocks(faces: Faces, names: str | tuple[str, ...]) -> list[np.ndarray]:
+    names = (names,) if isinstance(names, str) else names
+    if not names or set(names) - set(FEATURES):
+        raise ValueError(f"features must be one or both of {tuple(FEATURES)}, not {names!r}.")
+    return [FEATURES[name](faces) for name in names]

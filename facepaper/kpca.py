@@ -1,0 +1,104 @@
+"""Kernel PCA: Zhou 2009, eq. (2)-(5) and (8)-(10).
+
+Two things that section 2.2 leaves out are needed, and are done here: the test kernel is centred like the
+training kernel, and each α is scaled by 1/√λ so that its axis has length 1.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import eigh, lapack
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from facepaper.kernels import monomial_kernel, require_count
+
+
+def centre(K: np.ndarray, training_means: np.ndarray) -> np.ndarray:
+    """Move the origin of feature space to the training mean. For the training kernel, (I - M) K (I - M)."""
+    K = K - training_means
+    K -= K.mean(axis=1, keepdims=True)
+    return K
+
+
+def _rounding_level(K: np.ndarray) -> float:
+    """A variance below this is rounding error, and may even come out negative."""
+    return 16 * len(K) * np.finfo(float).eps * K.diagonal().max()
+
+
+class Axes(NamedTuple):
+    """The leading principal axes of a kernel matrix."""
+
+    means: np.ndarray  # (n,) column means of the training kernel
+    A: np.ndarray  # (n, m) one scaled α for each axis
+    eigenvalues: np.ndarray  # (m,) of the centred kernel, largest first
+
+    def project(self, K: np.ndarray) -> np.ndarray:
+        """(rows, m) coordinates, from each row's kernel with the n training samples."""
+        return centre(K, self.means) @ self.A  # eq. (10)
+
+
+def principal_axes(K: np.ndarray, n_components: int | None = None) -> tuple[Axes, np.ndarray]:
+    """The axes, at most as many as the rank, and the training samples' (n, m) coordinates on them."""
+    if n_components is not None:
+        require_count("n_components", n_components)
+    means = K.mean(axis=0)
+    values, vectors = eigh(centre(K, means), driver="evd")  # eq. (5)
+    keep = np.flatnonzero(values > _rounding_level(K))[::-1][:n_components]
+    values, vectors = values[keep], vectors[:, keep]
+    vectors *= np.sign(
+        vectors[np.abs(vectors).argmax(axis=0), np.arange(len(keep))]
+    )  # largest entry positive
+    return Axes(means, vectors / np.sqrt(values), values), vectors * np.sqrt(values)
+
+
+class Span(NamedTuple):
+    """Orthonormal axes of the whole space that the training samples span."""
+
+    means: np.ndarray
+    pivots: np.ndarray  # (m,) training samples that span it
+    L: np.ndarray  # (m, m) their coordinates, lower triangular
+
+    def project(self, K: np.ndarray) -> np.ndarray:
+        K = centre(K, self.means)[:, self.pivots]
+        return lapack.dtrtrs(self.L, K.T, lower=True)[0].T if len(self.L) else K
+
+
+def spanning_axes(K: np.ndarray) -> tuple[Span, np.ndarray]:
+    """Like ``principal_axes`` with every component kept, but for a rotation, and ten times as fast.
+
+    Lengths, angles and PLS do not change under a rotation, so a pivoted Cholesky factor can stand in for the
+    eigenvectors.
+    """
+    means, level = K.mean(axis=0), _rounding_level(K)
+    factor, order, rank, _ = lapack.dpstrf(centre(K, means).T, tol=level, lower=True, overwrite_a=True)
+    factor = np.tril(factor[:, : rank if factor[0, 0] ** 2 > level else 0])
+    rank = factor.shape[1]
+    return Span(means, order[:rank] - 1, factor[:rank]), factor[np.argsort(order)]
+
+
+class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """PCA in the feature space of the normalized monomial kernel.
+
+    ``n_components=None`` keeps every component. There are never more than the rank of the centred kernel;
+    ``n_components_`` and ``eigenvalues_`` tell what was kept.
+    """
+
+    def __init__(self, degree: int = 6, n_components: int | None = None) -> None:
+        self.degree = degree
+        self.n_components = n_components
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        self.X_ = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, copy=True)
+        self.axes_, _ = principal_axes(monomial_kernel(self.X_, degree=self.degree), self.n_components)
+        self.eigenvalues_ = self.axes_.eigenvalues
+        self.n_components_ = self._n_features_out = len(self.eigenvalues_)
+        if not self.n_components_:
+            raise ValueError("There are no components: to this kernel, all the samples are the same.")
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return self.axes_.project(monomial_kernel(X, self.X_, self.degree))
