@@ -1,0 +1,300 @@
+"""ASPCM, CASPCM and the recognizer, on synthetic heads whose right answers are known."""
+
+import numpy as np
+import pytest
+from scipy.optimize import fsolve
+from scipy.spatial.transform import Rotation
+from scipy.stats import norm
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.linear_model import LinearRegression
+
+from facepaper import ASPCM, CASPCM, PoseRecognizer, caspcm
+
+POINTS = 12
+
+
+def centers(angles=3):
+    return np.vstack([np.zeros(angles), 30 * np.eye(angles), -30 * np.eye(angles)])
+
+
+def draw_poses(each, angles=3, seed=0):
+    middles = centers(angles).repeat(each, axis=0)
+    return middles + np.random.default_rng(seed).uniform(-15, 15, middles.shape)
+
+
+def cos_sin(poses):
+    return np.hstack([np.cos(np.radians(poses)), np.sin(np.radians(poses))])
+
+
+def linear_head(poses, seed=0):
+    """Shapes and jets that are exactly linear in the cosines and sines of the angles."""
+    rng, phi = np.random.default_rng(seed), cos_sin(poses)
+    shapes = rng.uniform(0, 128, (POINTS, 2)) + np.tensordot(
+        phi, rng.normal(0, 20, (len(phi.T), POINTS, 2)), 1
+    )
+    return shapes, 5 + np.tensordot(phi, rng.normal(size=(len(phi.T), POINTS, 7)), 1)
+
+
+def rigid_head(poses, seed=0):
+    """A turning cloud of points, rounded to pixels; all heads share most of their shape."""
+    rng = np.random.default_rng(seed)
+    cloud = np.random.default_rng(99).normal(0, 25, (POINTS, 3)) + rng.normal(0, 1.5, (POINTS, 3))
+    turns = Rotation.from_euler("yxz", poses, degrees=True).as_matrix()
+    jets = np.exp(np.einsum("nij,ijpk->npk", turns, rng.normal(0, 0.2, (3, 3, POINTS, 7))))
+    return np.rint(64 + cloud @ turns.mT)[..., :2], jets
+
+
+def both(angles=3, **settings):
+    return [ASPCM(**settings), CASPCM(centers(angles), **settings)]
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    poses = draw_poses(80)
+    return CASPCM(centers()).fit(*rigid_head(poses), poses)
+
+
+@pytest.mark.parametrize("angles", [1, 2, 3])
+@pytest.mark.parametrize("kind", [0, 1], ids=["ASPCM", "CASPCM"])
+@pytest.mark.parametrize("components", [8, 40])
+def test_linear_data_is_recovered_exactly(angles, kind, components, monkeypatch):
+    monkeypatch.setattr(caspcm, "TOLERANCE", 1e-9)
+    poses, unseen = draw_poses(30, angles), draw_poses(10, angles, seed=1)
+    model = both(angles, n_shape_components=components)[kind].fit(*linear_head(poses), poses)
+    shapes, jets = linear_head(unseen)
+    np.testing.assert_allclose(model.analyze(shapes), unseen, atol=1e-6)
+    np.testing.assert_allclose(model.synthesize(unseen)[0], shapes, atol=1e-6)
+    np.testing.assert_allclose(model.synthesize(unseen)[1], jets, atol=1e-6)
+
+
+def test_aspcm_equals_the_same_chain_built_from_scikit_learn():
+    poses, unseen = draw_poses(40) + 5, draw_poses(5, seed=1)
+    shapes, jets = rigid_head(poses)
+    model = ASPCM(5, 3).fit(shapes, jets, poses)
+    mean, x = poses.mean(axis=0), shapes.reshape(len(poses), -1)
+    Y = PCA(5).fit(x)
+    q, phi = Y.transform(x), cos_sin(poses - mean)
+    probes = rigid_head(unseen)[0]
+    cos, sin = np.split(
+        LinearRegression().fit(q, phi).predict(Y.transform(probes.reshape(35, -1))), 2, axis=1
+    )
+    np.testing.assert_allclose(model.analyze(probes), mean + np.degrees(np.arctan2(sin, cos)), atol=1e-8)
+    made_q = LinearRegression().fit(phi, q).predict(cos_sin(unseen - mean))
+    made_shapes, made_jets = model.synthesize(unseen)
+    np.testing.assert_allclose(made_shapes.reshape(35, -1), Y.inverse_transform(made_q), atol=1e-8)
+    for point in range(POINTS):
+        B = PCA(3).fit(jets[:, point])
+        r = LinearRegression().fit(q, B.transform(jets[:, point])).predict(made_q)
+        np.testing.assert_allclose(made_jets[:, point], B.inverse_transform(r), atol=1e-8)
+
+
+def test_the_linear_part_is_the_derivative_of_analysis(fitted):
+    model = fitted.models_[1]
+    nudged = model.mean_shape_ + 1e-5 * np.eye(2 * POINTS).reshape(-1, POINTS, 2)
+    slope = (model.analyze(nudged) - model.analyze([model.mean_shape_])) / 1e-5
+    np.testing.assert_allclose(model.linear_part(), slope, atol=1e-5)
+
+
+@pytest.mark.parametrize("head", [linear_head, rigid_head])
+def test_caspcm_with_one_centre_agrees_with_aspcm(head):
+    poses, unseen = draw_poses(400)[:400], draw_poses(50, seed=1)[:50]
+    one, whole = (model.fit(*head(poses), poses) for model in (CASPCM([[0, 0, 0]]), ASPCM()))
+    for ours, theirs in zip(one.synthesize(unseen), whole.synthesize(unseen), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9)
+    shapes = head(unseen)[0]
+    # The iteration inverts synthesis, while F regresses on noisy shapes: they part only within that noise.
+    noise = np.abs(whole.analyze(shapes) - unseen).mean()
+    assert np.abs(one.analyze(shapes) - whole.analyze(shapes)).mean() < caspcm.TOLERANCE + noise / 2
+
+
+@pytest.mark.parametrize("p", [0.5, 1.0, 2.0])
+def test_weights_and_synthesis_follow_the_equations(p):
+    poses, unseen = draw_poses(40), draw_poses(5, seed=1)
+    model = CASPCM(centers(), p=p).fit(*rigid_head(poses), poses)
+    rho = []
+    for group in poses.reshape(7, 40, 3):
+        sigma = p * np.sqrt(((group - group.mean(axis=0)) ** 2).sum() / 39)
+        rho.append(norm.pdf(np.linalg.norm(unseen - group.mean(axis=0), axis=1), scale=sigma))
+    w = np.array(rho) / np.sum(rho, axis=0)
+    np.testing.assert_allclose(model.weights(unseen), w.T, atol=1e-12)
+    for part in (0, 1):
+        local = [each.synthesize(unseen)[part] for each in model.models_]
+        np.testing.assert_allclose(model.synthesize(unseen)[part], np.einsum("kn,knpv->npv", w, local))
+
+
+@pytest.mark.parametrize("p", [1e-6, 0.01, 1, 100])
+def test_weights_sum_to_one_and_nothing_is_nan_far_from_every_centre(p):
+    poses = draw_poses(30)
+    model = CASPCM(centers(), p=p).fit(*rigid_head(poses), poses)
+    far = np.random.default_rng(0).normal(size=(200, 3)) * np.geomspace(1, 1e5, 200)[:, None]
+    w = model.weights(far)
+    assert (w >= 0).all()
+    np.testing.assert_allclose(w.sum(axis=1), 1)
+    assert all(np.isfinite(part).all() for part in model.synthesize(far))
+    assert np.isfinite(model.analyze(rigid_head(far)[0], return_converged=True)[0]).all()
+
+
+def test_local_models_beat_one_model_on_a_turning_head(fitted):
+    poses, unseen = draw_poses(80), draw_poses(30, seed=1)
+    shapes, whole = rigid_head(unseen)[0], ASPCM().fit(*rigid_head(poses), poses)
+    local_error, whole_error = (np.abs(m.synthesize(unseen)[0] - shapes).mean() for m in (fitted, whole))
+    assert local_error < whole_error / 2
+    local_error, whole_error = (np.abs(m.analyze(shapes) - unseen).mean() for m in (fitted, whole))
+    assert local_error < whole_error
+
+
+def test_the_printed_solver_is_equations_4_to_6_and_analysis_is_their_fixed_point(fitted):
+    x = rigid_head(np.array([[22.0, -9, 12]]))[0]
+
+    def turn(theta):
+        dx = (x - fitted.synthesize([theta])[0]).ravel()
+        return fitted.weights([theta])[0] @ [dx @ model.linear_part() for model in fitted.models_]
+
+    theta = min(fitted.models_, key=lambda model: ((model.mean_shape_ - x) ** 2).sum()).mean_pose_
+    poses = draw_poses(80)
+    printed = clone(fitted).set_params(solver="printed").fit(*rigid_head(poses), poses)
+    for _, (estimate, _) in zip(range(20), printed.iterate(x), strict=False):
+        np.testing.assert_allclose(estimate[0], theta)
+        theta = theta + 0.01 * turn(theta)
+    np.testing.assert_allclose(fitted.analyze(x)[0], fsolve(turn, theta), atol=0.02)
+
+
+@pytest.mark.parametrize("person", [0, 1])
+def test_both_solvers_agree_and_the_default_needs_a_twentieth_of_the_work(person):
+    poses = draw_poses(80)
+    model = CASPCM(centers()).fit(*rigid_head(poses), poses)
+    shapes = rigid_head(draw_poses(20, seed=1), person)[0]
+    shapes[::3, 4] = np.nan
+    answers, work = [], []
+    for solver in ("secant", "printed"):
+        answers.append(model.set_params(solver=solver).analyze(shapes))
+        work.append(sum(np.sum(~converged) for _, converged in model.iterate(shapes)))
+    assert np.abs(answers[0] - answers[1]).mean() < 0.05
+    assert 20 * work[0] < work[1]
+
+
+def test_a_probe_gets_the_same_answer_alone_or_in_a_batch(fitted):
+    shapes = rigid_head(draw_poses(200, seed=1))[0]  # more than one block
+    together = fitted.analyze(shapes)
+    for row in (0, 700, 1399):
+        np.testing.assert_allclose(fitted.analyze(shapes[[row]])[0], together[row], atol=1e-8)
+
+
+def test_probes_that_do_not_converge_are_reported(fitted, monkeypatch):
+    shapes = rigid_head(draw_poses(10, seed=1))[0]
+    full = fitted.analyze(shapes)
+    monkeypatch.setitem(caspcm.MAX_STEPS, "secant", 3)
+    poses, converged = fitted.analyze(shapes, return_converged=True)
+    assert 0 < converged.sum() < 70
+    np.testing.assert_allclose(poses[converged], full[converged])
+    with pytest.warns(ConvergenceWarning, match=f"{np.sum(~converged)} of 70 probes did not converge"):
+        fitted.analyze(shapes)
+
+
+def test_hidden_landmarks_stand_at_their_mean():
+    poses = draw_poses(30)
+    shapes, jets = rigid_head(poses)
+    hidden = np.random.default_rng(0).random((len(poses), POINTS, 1)) < 0.05
+    gaps = [np.where(hidden, np.nan, values) for values in (shapes, jets)]
+    filled = [np.where(hidden, np.nanmean(values, axis=0), values) for values in gaps]
+    ours, by_hand = ASPCM().fit(*gaps, poses), ASPCM().fit(*filled, poses)
+    np.testing.assert_allclose(ours.analyze(gaps[0]), by_hand.analyze(filled[0]), atol=1e-8)
+    np.testing.assert_allclose(ours.synthesize(poses)[1], by_hand.synthesize(poses)[1], atol=1e-8)
+    assert np.isnan(gaps[0]).any()  # the caller's array was not filled in
+
+
+def test_a_landmark_hidden_throughout_a_group_comes_from_the_other_groups():
+    poses, unseen = draw_poses(30), draw_poses(10, seed=1)
+    shapes, jets = linear_head(poses)
+    shapes[30:60, 3] = jets[30:60, 3] = np.nan
+    model = CASPCM(centers(), p=0.1).fit(shapes, jets, poses)
+    for made, true in zip(model.synthesize(unseen), linear_head(unseen), strict=True):
+        np.testing.assert_allclose(made, true, atol=1e-6)
+    np.testing.assert_allclose(model.analyze(linear_head(unseen)[0]), unseen, atol=0.05)
+
+
+@pytest.mark.parametrize("model", both())
+def test_a_landmark_that_was_never_seen_is_ignored_and_stays_hidden(model):
+    poses = draw_poses(30)
+    shapes, jets = rigid_head(poses)
+    without = clone(model).fit(shapes[:, 1:], jets[:, 1:], poses)
+    model.fit(np.where(np.arange(POINTS)[:, None] == 0, np.nan, shapes), jets, poses)
+    np.testing.assert_allclose(model.analyze(shapes), without.analyze(shapes[:, 1:]), atol=1e-6)
+    for made, expected in zip(model.synthesize(poses), without.synthesize(poses), strict=True):
+        assert np.isnan(made[:, 0]).all()
+        np.testing.assert_allclose(made[:, 1:], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", [ASPCM(), CASPCM([[-20, 5], [20, 5]])])
+def test_an_angle_that_never_varies_is_returned_as_it_is(model):
+    poses = np.column_stack([np.linspace(-40, 40, 10), np.full(10, 5.1)])
+    shapes, _ = linear_head(poses)
+    np.testing.assert_allclose(model.fit(shapes, None, poses).analyze(shapes), poses, atol=0.02)
+    assert model.synthesize(poses)[1] is None
+
+
+@pytest.mark.parametrize("model", both())
+def test_no_probes_give_no_answers(model):
+    poses = draw_poses(10)
+    model.fit(*rigid_head(poses), poses)
+    assert model.analyze(np.empty((0, POINTS, 2))).shape == (0, 3)
+    assert model.synthesize(np.empty((0, 3)))[1].shape == (0, POINTS, 7)
+
+
+def test_bad_input_is_named(fitted):
+    poses = draw_poses(10)
+    shapes, jets = rigid_head(poses)
+    cases = {
+        r"group around \(0°, 0°, -30°\).*at least 7 views, not 4": lambda: clone(fitted).fit(
+            shapes[:64], None, poses[:64]
+        ),
+        r"group around \(0°, 0°, -30°\).*not 0": lambda: clone(fitted).fit(shapes[:60], None, poses[:60]),
+        "different poses": lambda: ASPCM().fit(shapes, jets, 0 * poses),
+        "same in every view": lambda: ASPCM().fit(0 * shapes, jets, poses),
+        "70 shapes but 69 poses": lambda: ASPCM().fit(shapes, jets, poses[1:]),
+        "jets must be finite": lambda: ASPCM().fit(shapes, np.nan * jets, poses),
+        "jets must have shape": lambda: ASPCM().fit(shapes, jets[:, 1:], poses),
+        "n_shape_components must": lambda: ASPCM(0).fit(shapes, jets, poses),
+        r"centers must have shape \(n, 3\)": lambda: CASPCM(centers(2)).fit(shapes, jets, poses),
+        "p must be": lambda: CASPCM(centers(), p=0).fit(shapes, jets, poses),
+        "solver must be": lambda: CASPCM(centers(), solver="newton").fit(shapes, jets, poses),
+        r"shapes must have shape \(n, 12, 2\)": lambda: fitted.analyze(shapes[:, 1:]),
+        "shows no landmark": lambda: fitted.analyze(np.nan * shapes),
+        "must not be infinite": lambda: fitted.analyze(np.inf + shapes),
+        "poses must be finite": lambda: fitted.synthesize([[0, np.nan, 0]]),
+        r"poses must have shape \(n, 3\)": lambda: fitted.synthesize([0, 0, 0]),
+    }
+    for message, call in cases.items():
+        with pytest.raises(ValueError, match=message):
+            call()
+    with pytest.raises(NotFittedError):
+        CASPCM(centers()).analyze(shapes)
+
+
+def crowd(each, seed):
+    poses = draw_poses(each, seed=seed)
+    shapes, jets = map(np.concatenate, zip(*(rigid_head(poses, person) for person in range(3)), strict=True))
+    return shapes, jets, np.tile(poses, (3, 1)), np.repeat(["NA", "007", "Bo"], len(poses))
+
+
+@pytest.mark.parametrize("model", both())
+def test_the_recognizer_names_each_person_by_the_mean_cosine_of_visible_jets(model):
+    recognizer = PoseRecognizer(model).fit(*crowd(30, 0))
+    shapes, jets, poses, people = crowd(100, 1)  # more than one block
+    shapes[::2, 5] = np.nan
+    assert (recognizer.predict(shapes, jets, poses) == people).all()
+    assert (recognizer.predict(shapes, jets) == people).all()
+    model = recognizer.models_[1]
+    for known, pose in ((poses, poses[[-2]]), (None, model.analyze(shapes[[-2]]))):
+        pairs = zip(jets[-2], model.synthesize(pose)[1][0], strict=True)
+        cosines = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in pairs]
+        assert recognizer.match(shapes, jets, known).similarity[-2, 1] == pytest.approx(
+            np.delete(cosines, 5).mean()
+        )
+
+
+def test_the_recognizer_names_the_person_whose_views_are_too_few():
+    with pytest.raises(ValueError, match=r"Person 'Bo': The group around"):
+        PoseRecognizer(CASPCM(centers())).fit(*(values[:-8] for values in crowd(10, 0)))
