@@ -1,0 +1,131 @@
+"""Find one face and its 68 landmarks with dlib."""
+
+import functools
+import hashlib
+import importlib.util
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from facepaper.datasets.download import download, download_folder
+from facepaper.datasets.framing import frame_of_face
+
+MODEL_URL = "https://dlib.net/files/shape_predictor_68_face_landmarks.dat.bz2"
+MODEL_SHA256 = "7d6637b8f34ddb0c1363e09a4628acb34314019ec3566fd66b80c04dda6980f5"
+UNPACKED_SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
+
+# Each point's partner in a mirror image.
+MIRROR = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
+]  # fmt: skip
+_BOX = 128  # the side of dlib's box around a face of the standard size
+_NUDGES = np.array([[0, 0], [-5, -5], [5, -5], [-5, 5], [5, 5]])
+_SEARCH_SIDES = (400, 800, 1600)  # dlib sees faces of 75 px and more, so down to 1/20 of the photo
+_SURE = 0.4  # patterns that only resemble a face score less
+
+
+def model_file() -> Path:
+    """dlib's 68-point model: the file that ``FACEPAPER_LANDMARK_MODEL`` names, or else a download."""
+    if importlib.util.find_spec("dlib") is None:
+        raise ImportError(
+            "Photos without landmark files need dlib. Install it with `pip install dlib-bin` "
+            "(facepaper's extra `photos`) or `conda install -c conda-forge dlib`."
+        )
+    if named := os.environ.get("FACEPAPER_LANDMARK_MODEL"):
+        path = Path(named).expanduser()
+        if not path.is_file():
+            raise ValueError(f"FACEPAPER_LANDMARK_MODEL names {path}, which is not a file.")
+        return path
+    import pooch
+
+    path = download_folder() / "shape_predictor_68_face_landmarks.dat"
+    if not (path.is_file() and model_checksum(path) == UNPACKED_SHA256):
+        path.unlink(missing_ok=True)
+        otherwise = "Fetch and unpack it yourself, and set FACEPAPER_LANDMARK_MODEL to the .dat file."
+        download(MODEL_URL, MODEL_SHA256, otherwise, pooch.Decompress(name=path.name))
+    return path
+
+
+def model_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Detector:
+    """dlib's face finder (HOG) and its shape predictor."""
+
+    def __init__(self, model: Path) -> None:
+        import dlib
+
+        self._dlib: Any = dlib
+        self._finder = self._dlib.get_frontal_face_detector()
+        try:
+            self._predictor = self._dlib.shape_predictor(str(model))
+            usable = len(self.predict(np.zeros((8, 8), np.uint8), np.zeros(2), 4)) == 68
+        except RuntimeError:
+            usable = False
+        if not usable:
+            raise OSError(f"{model} is not dlib's unpacked 68-point model (a .dat file of about 100 MB).")
+
+    def landmarks(self, image: Image.Image) -> np.ndarray:
+        """(68, 2) in the image's pixels. Raises ``ValueError`` unless there is exactly one face."""
+        points = self._rough_landmarks(image)
+        for _ in range(2):  # the second pass no longer depends on where the finder put its box
+            points = self.refine(image, points)[0]
+        return points
+
+    def refine(self, image: Image.Image, points: np.ndarray) -> tuple[np.ndarray, float]:
+        """Predict again on the standard crop, from five nudged boxes and from their mirror images.
+
+        Returns the mean of the ten answers and their mean distance from it, in pixels of the crop.
+        """
+        frame = frame_of_face(points)
+        crop = frame.crop(image)
+        mirrored, flip = np.ascontiguousarray(crop[:, ::-1]), lambda p: p * [-1, 1] + [len(crop) - 1, 0]
+        centres = frame.apply(points[17:].mean(axis=0)) + _NUDGES
+        answers = [self.predict(crop, centre, _BOX) for centre in centres]
+        answers += [flip(self.predict(mirrored, flip(centre), _BOX))[MIRROR] for centre in centres]
+        mean = np.mean(answers, axis=0)
+        return frame.undo(mean), float(np.linalg.norm(answers - mean, axis=-1).mean())
+
+    def predict(self, pixels: np.ndarray, centre: np.ndarray, side: float) -> np.ndarray:
+        """The predictor's (68, 2) answer for one square box."""
+        corners = np.rint([centre - side / 2, centre + side / 2]).astype(int).ravel().tolist()
+        shape = self._predictor(pixels, self._dlib.rectangle(*corners))
+        return np.array([(point.x, point.y) for point in shape.parts()], float)
+
+    def find(self, pixels: np.ndarray, threshold: float = 0) -> list[tuple[np.ndarray, int, float]]:
+        """The centre, side and score of each face, the surest first."""
+        boxes, scores, _ = self._finder.run(pixels, 0, threshold)
+        return [
+            (np.array([box.dcenter().x, box.dcenter().y]), box.width(), score)
+            for box, score in zip(boxes, scores, strict=True)
+        ]
+
+    def _rough_landmarks(self, image: Image.Image) -> np.ndarray:
+        """Search ever larger copies. Their sizes are fixed, so the photo's own resolution does not matter."""
+        best, points = 0.0, None
+        for side in _SEARCH_SIDES:
+            size = np.maximum(np.rint(np.multiply(image.size, side / max(image.size))), 1).astype(int)
+            copy = image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=3)
+            margin = 24  # the finder misses a face that fills the picture
+            pixels = np.pad(np.asarray(copy), margin, mode="edge")
+            found = self.find(pixels)
+            if (count := sum(score > _SURE for *_, score in found)) > 1:
+                raise ValueError(f"shows {count} faces; crop it to one")
+            if found and found[0][2] > best:
+                centre, width, best = found[0]
+                points = (self.predict(pixels, centre, width) - margin + 0.5) * image.size / size - 0.5
+            if found and best > _SURE and found[0][1] > 140:  # a second face half as large would have shown
+                break
+        if points is None:
+            raise ValueError("shows no face that the detector can find")
+        return points
+
+
+detector = functools.cache(Detector)
+"""One ``Detector`` for each model file and process."""

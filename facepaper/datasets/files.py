@@ -1,0 +1,98 @@
+"""List the files of a folder or a zip, so that the readers need not tell the two apart."""
+
+import os
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+MAX_IMAGES = 20_000
+MAX_FILES = 100_000
+MAX_FILE_BYTES = 1_000_000_000
+MAX_UNPACKED_BYTES = 50_000_000_000
+
+File = Path | zipfile.Path
+Files = dict[str, File]
+"""By name relative to the source, with forward slashes."""
+
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "icon\r", "__pycache__"}
+
+
+@contextmanager
+def open_files(source: Path) -> Iterator[Files]:
+    """Every file at any depth, in order of name, but for hidden ones. A zip is read in place."""
+    if source.is_dir():
+        yield _listed(source, _walk(source))
+        return
+    try:
+        archive = zipfile.ZipFile(source, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        raise ValueError(
+            f"The file names in {source.name} are not UTF-8. Unpack it and load the folder."
+        ) from None
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise ValueError(f"{source.name} is not a readable zip file ({error}).") from None
+    with archive:
+        members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise ValueError(
+                f"{source.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
+            )
+        if any(member.flag_bits & 1 for member in members):
+            raise ValueError(f"{source.name} needs a password. Unpack it and load the folder.")
+        root = zipfile.Path(archive)
+        yield _listed(
+            source, ((member.filename, zipfile.Path(root.root, member.filename)) for member in members)
+        )
+
+
+def clean_name(name: str) -> str:
+    """One spelling for a path written on Windows, macOS or Linux."""
+    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).as_posix()
+
+
+def read(file: File) -> bytes:
+    """The file's content. A ``ValueError`` says why there is none."""
+    try:
+        size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
+        if size > MAX_FILE_BYTES:
+            raise ValueError(f"is larger than the limit of {MAX_FILE_BYTES // 10**9} GB for one file")
+        if size == 0:
+            raise ValueError("is empty")
+        return file.read_bytes()
+    except FileNotFoundError:
+        raise ValueError("is missing") from None
+    except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"cannot be read ({getattr(error, 'strerror', None) or error})") from None
+
+
+def _is_clutter(part: str) -> bool:
+    return part.startswith((".", "~$")) or part.lower() in _CLUTTER
+
+
+def _walk(folder: Path) -> Iterator[tuple[str, File]]:
+    def refuse(error: OSError) -> None:
+        raise ValueError(f"The folder {error.filename} cannot be read ({error.strerror}).")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        here = Path(parent)
+        above = {path.resolve() for path in (here, *here.parents)}  # a link to one of these would never end
+        folders[:] = [
+            name for name in folders if not _is_clutter(name) and (here / name).resolve() not in above
+        ]
+        yield from (((here / name).relative_to(folder).as_posix(), here / name) for name in names)
+
+
+def _listed(source: Path, entries: Iterator[tuple[str, File]]) -> Files:
+    files: Files = {}
+    for name, file in entries:
+        name = clean_name(name)
+        if not any(map(_is_clutter, name.split("/"))):
+            if name in files:
+                raise ValueError(f"{source.name} holds two files called {name}.")
+            files[name] = file
+        if len(files) > MAX_FILES:
+            raise ValueError(f"{source.name} holds more than the limit of {MAX_FILES:,} files.")
+    return dict(sorted(files.items()))

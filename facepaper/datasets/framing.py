@@ -1,0 +1,82 @@
+"""Scale and shift a face to the size and place that JAFFE's faces have, which the Gabor bank suits."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from facepaper.datasets.schemes import from_68
+
+SIZE = 256
+# Means over JAFFE, in pixels.
+_TRIANGLE = np.array([[98.0, 129.4], [158.6, 129.4], [128.3, 184.5]])
+_CENTRE, _RADIUS = np.array([128.6, 151.2]), 48.7  # of its 34 points
+
+
+class Frame(NamedTuple):
+    """The map from a photo to its standard crop: ``points * scale + shift``."""
+
+    scale: float
+    shift: np.ndarray
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        return points * self.scale + self.shift
+
+    def undo(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.shift) / self.scale
+
+    def crop(self, image: Image.Image) -> np.ndarray:
+        """(SIZE, SIZE) uint8, anti-aliased. Beyond the photo its edge pixels repeat."""
+        centres = self.undo(np.arange(SIZE)[:, None])  # (SIZE, 2): where the crop's pixels lie in the photo
+        half = 0.5 / self.scale
+        inside = (centres + 0.5 - half > -1e-6) & (centres + 0.5 + half < np.add(image.size, 1e-6))
+        if not inside.any(axis=0).all():
+            raise ValueError("has its landmarks outside the image")
+        first, count = inside.argmax(axis=0), inside.sum(axis=0)
+        corner = (
+            centres[first, [0, 1]] + 0.5 - half
+        )  # Pillow measures from a pixel's corner, we from its centre
+        box = np.clip([corner, corner + count / self.scale], 0, image.size)
+        part = image.resize(tuple(count), Image.Resampling.LANCZOS, tuple(box.ravel()))
+        return np.pad(np.asarray(part), np.column_stack([first, SIZE - first - count])[::-1], mode="edge")
+
+
+def frame_of_face(points: np.ndarray) -> Frame:
+    """From dlib's 68 points or the 22 of AR's markup.
+
+    The eyes and the upper lip make a flat triangle. Turning a flat figure shortens it in one direction only,
+    so its largest stretch from JAFFE's triangle gives the size of the face at any pose.
+    """
+    points = from_68(points, "22") if len(points) == 68 else points
+    triangle = np.stack([points[group].mean(axis=0) for group in ([9, 10], [11, 12], [2, 3, 15, 16, 17, 17])])
+    stretch = np.linalg.lstsq(_TRIANGLE - _TRIANGLE.mean(axis=0), triangle - triangle.mean(axis=0))[0]
+    scale = 1 / float(np.linalg.norm(stretch, 2))
+    return Frame(scale, _TRIANGLE.mean(axis=0) - scale * triangle.mean(axis=0))
+
+
+def frame_of_points(points: np.ndarray) -> Frame:
+    """From points of unknown meaning, by their centre and spread alone."""
+    centre = points.mean(axis=0)
+    spread = np.sqrt(points.var(axis=0).sum())
+    room = (SIZE - 1 - _CENTRE.max()) / np.abs(points - centre).max()
+    scale = float(min(_RADIUS / spread, room))
+    return Frame(scale, _CENTRE - scale * centre)
+
+
+def standard_face(
+    image: Image.Image, points: np.ndarray, scheme: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (SIZE, SIZE) uint8 crop, and the points moved into it."""
+    extent = np.ptp(points, axis=0)
+    if extent.min() < 8:
+        raise ValueError(
+            f"has landmarks that span only {extent[0]:.3g} x {extent[1]:.3g}; give them in pixels"
+        )
+    beyond = np.maximum(-points, points - image.size).max(axis=1)
+    if beyond.max() > extent.max() / 3:
+        x, y = points[beyond.argmax()]
+        raise ValueError(
+            f"has a landmark at ({x:.0f}, {y:.0f}), far outside its {image.width} x {image.height} pixels"
+        )
+    frame = frame_of_face(points) if len(points) == 68 or scheme == "22" else frame_of_points(points)
+    return frame.crop(image), frame.apply(points).clip(0, SIZE - 1)

@@ -1,0 +1,71 @@
+"""Decode an image file of any common form into upright 8-bit grey."""
+
+import io
+import warnings
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from facepaper.datasets.files import File
+
+MAX_PIXELS = 150_000_000
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000")
+# Some of these cannot be decoded. They are listed so that such a photo is reported, not passed over.
+SUFFIXES = (
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pnm", ".webp",
+    ".avif", ".jp2", ".raw", ".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".psd",
+)  # fmt: skip
+AR_RAW_SHAPE = (3, 576, 768)  # AR's .raw files: a red, a green and a blue plane, with no header
+
+
+def is_image(name: str, file: File) -> bool:
+    """By its extension or, failing that, by its first bytes."""
+    if name.lower().endswith((*SUFFIXES, ".pts", ".txt")):
+        return name.lower().endswith(SUFFIXES)
+    try:
+        with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            Image.open(stream, formats=FORMATS)
+    except UnidentifiedImageError:
+        return False
+    except Exception:  # a damaged image, perhaps: decoding it will name the cause
+        pass
+    return True
+
+
+def decode(content: bytes, name: str = "") -> Image.Image:
+    """The picture as a viewer shows it, in mode "L". A ``ValueError`` says what is wrong with the file."""
+    if name.lower().endswith(".raw"):
+        if len(content) != np.prod(AR_RAW_SHAPE):
+            raise ValueError(f"has {len(content):,} bytes; AR's .raw files have {np.prod(AR_RAW_SHAPE):,}")
+        planes = np.frombuffer(content, np.uint8).reshape(AR_RAW_SHAPE)
+        return Image.fromarray(planes.transpose(1, 2, 0)).convert("L")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of odd metadata, and of sizes that we allow
+            image = Image.open(io.BytesIO(content), formats=FORMATS)
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            if image.width * image.height > 4_000_000:
+                image.draft("L", image.size)  # a JPEG's colour need not be decoded
+            ImageOps.exif_transpose(image, in_place=True)
+            return _grey(image)
+    except Image.DecompressionBombError:
+        raise ValueError(f"is larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise ValueError("is broken, or not in a format that can be read; save it as JPEG or PNG") from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise ValueError(f"is broken ({error})") from None
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    if image.mode[0] in "IF":  # more than 8 bits, which convert("L") would clip
+        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+        white = next(top for top in (1, 255, 4095, 65535, values.max()) if values.max() <= top)
+        return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("L")
+
+
+def to_unit(pixels: np.ndarray) -> np.ndarray:
+    """8-bit grey values as float32 in [0, 1]."""
+    return np.divide(pixels, 255, dtype=np.float32)
