@@ -1,0 +1,67 @@
+"""Rivals that are a standard classifier on the paper's features: Table 1, and LDA in Table 2.
+
+Their settings are common ones for a few hundred samples of a thousand features, and are the same for every
+face set.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from facepaper.baselines.fslp import SparseLP
+from facepaper.datasets.faces import Faces
+from facepaper.features import feature_blocks
+from facepaper.model import Codes, FaceModel
+
+
+class Classifier(FaceModel):
+    """Any scikit-learn classifier on the paper's features, with one copy for each label column."""
+
+    def __init__(self, estimator: Any, features: str | tuple[str, ...] = "gabor") -> None:
+        self.estimator = estimator
+        self.features = features
+
+    def describe(self, faces: Faces) -> np.ndarray:
+        return np.hstack(feature_blocks(faces, self.features))
+
+    def learn(self, X: np.ndarray, codes: Codes) -> None:
+        self.fitted_ = {
+            label: (clone(self.estimator) if np.ptp(y) else DummyClassifier()).fit(X, y)
+            for label, y in codes.items()
+        }
+
+    def decide(self, X: np.ndarray) -> Codes:
+        return {label: fitted.predict(X) for label, fitted in self.fitted_.items()}
+
+
+def standard_rivals() -> dict[str, Classifier]:
+    """The rivals of Table 1, under the names in ``data/published.csv``."""
+
+    def scaled(*steps: Any) -> Any:
+        return make_pipeline(StandardScaler(), *steps)
+
+    network = MLPClassifier((32,), "tanh", solver="lbfgs", alpha=1.0, tol=1e-2, max_iter=2000, random_state=0)
+    tree = DecisionTreeClassifier(max_depth=4, max_features="sqrt")
+    # PCA keeps every component, which only saves time. Shrinkage is what makes the scatter invertible.
+    lda = scaled(PCA(svd_solver="full"), LinearDiscriminantAnalysis("lsqr", shrinkage=0.1))
+    return {
+        "Neural network": Classifier(scaled(network), ("geometry", "gabor")),
+        "LDA": Classifier(lda),
+        "Bayes": Classifier(GaussianNB()),
+        "AdaBoost": Classifier(AdaBoostClassifier(tree, n_estimators=100, random_state=0)),
+        "Linear SVM": Classifier(scaled(SVC(kernel="linear", C=1))),
+        "Nonlinear SVM": Classifier(scaled(SVC(kernel="rbf", C=100))),
+        "FSLP": Classifier(scaled(OneVsOneClassifier(SparseLP()))),
+    }

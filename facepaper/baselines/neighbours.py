@@ -1,0 +1,65 @@
+"""Nearest neighbours: on LBP histograms (a rival in Table 2), and on raw pixels."""
+
+import numpy as np
+from skimage.feature import local_binary_pattern
+from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
+from sklearn.neighbors import KNeighborsClassifier
+
+from facepaper.datasets.faces import Faces
+from facepaper.model import Codes, GramModel, pixels_of
+
+_GRID, _PATTERNS = (7, 6), 59
+
+
+def lbp_histograms(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Histograms of the 59 uniform patterns (8 neighbours at 2 px), on a grid over the landmarks' box."""
+    (left, top), (right, bottom) = np.rint([points.min(axis=0), points.max(axis=0)]).astype(int)
+    face = np.rint(255 * image[max(top, 0) : bottom + 1, max(left, 0) : right + 1]).astype(np.uint8)
+    patterns = local_binary_pattern(face, 8, 2, "nri_uniform").astype(int)
+    row, column = (np.arange(size) * cells // size for size, cells in zip(face.shape, _GRID, strict=True))
+    cell = row[:, None] * _GRID[1] + column
+    counts = np.bincount((cell * _PATTERNS + patterns).ravel(), minlength=np.prod(_GRID) * _PATTERNS)
+    return counts / face.size
+
+
+class _Neighbours(GramModel):
+    """A vote among the ``k`` nearest training images. ``gram`` gives distances."""
+
+    k: int
+
+    def learn(self, X: np.ndarray, codes: Codes) -> None:
+        self.fitted_ = {
+            label: KNeighborsClassifier(min(self.k, len(X)), weights="distance", metric="precomputed").fit(
+                X, y
+            )
+            for label, y in codes.items()
+        }
+
+    def decide(self, X: np.ndarray) -> Codes:
+        return {label: fitted.predict(X) for label, fitted in self.fitted_.items()}
+
+
+class LBPNeighbours(_Neighbours):
+    """By the χ² distance between LBP histograms."""
+
+    def __init__(self, k: int = 5) -> None:
+        self.k = k
+
+    def describe(self, faces: Faces) -> np.ndarray:
+        return np.array(list(map(lbp_histograms, pixels_of(faces), faces.landmarks)))
+
+    def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return np.abs(additive_chi2_kernel(A, B))
+
+
+class PixelNeighbours(_Neighbours):
+    """By the Euclidean distance between whole images: a method that knows nothing about faces."""
+
+    def __init__(self, k: int = 1) -> None:
+        self.k = k
+
+    def describe(self, faces: Faces) -> np.ndarray:
+        return pixels_of(faces).reshape(len(faces), -1)
+
+    def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return euclidean_distances(A, B)
