@@ -33,7 +33,7 @@ PARTS = {
     "helper-r-eyelashes-2": "lashes",
 }
 TRAITS = r"targets/(head|nose|mouth|chin|eyes|cheek|forehead|eyebrows|ears)/(?:[lr]-)?(.*)\.target\.gz"
-NOT_TRAITS = r"head-(trans|angle)|(nose|mouth)-trans-(in|out)|ear-shape-pointed"  # lopsided or elfin
+NOT_TRAITS = r"head-(trans|angle)|(nose|mouth)-trans-(in|out)|pointed|eye-height2"  # lopsided, elfin or shut
 # Vertices of base.obj at dlib's 68 points: found by dlib on a frontal render, then made symmetric.
 LANDMARKS = [
     5402, 5201, 5204, 5206, 5240, 915, 891, 5292, 5296,  # outline, to the chin
@@ -92,7 +92,8 @@ def build(wheel: ZipFile) -> dict[str, np.ndarray]:
     traits, units = defaultdict(float), {}
     for name in sorted(wheel.namelist()):
         if (match := re.search(TRAITS, name)) and not re.search(NOT_TRAITS, name):
-            traits[match[2]] += target(name)  # left and right together
+            reach = 0.6 if match[1] in ("head", "forehead", "eyebrows") else 1  # these reach caricature
+            traits[match[2]] += reach * target(name)  # left and right together
         elif "/faceunits/" in name:
             units[Path(name).stem] = target(name)
 

@@ -1,23 +1,28 @@
 """Light a head and photograph it through an orthographic, 8-bit camera.
 
-The arithmetic is float64 until the pixels are rounded, so rounding errors almost never change a grey level.
+Light arrives from a fixed set of directions around the head. How much of each reaches each vertex is found
+once, from depth maps. A lamp is then a weighting of the directions, and soft shadows cost one product.
+
+The arithmetic is float64 until it is rounded, so another machine almost never gets another grey level.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
 from facepaper.rendering.head import Head
 from facepaper.rendering.head_model import EYE_DISTANCE, head_model, vertex_normals
 from facepaper.rendering.paint import TEXELS_PER_UNIT, corner_texels
-from facepaper.rendering.raster import Canvas, shade, unhidden
+from facepaper.rendering.raster import rasterize, shade, snap, unhidden
 
-MAX_SIZE = 2048
+MAX_SIZE = 1024
 _PIVOT = np.array([0, -0.15, -0.55])  # the head turns about this point
-_BACKDROP = 0.62
-_FIELD = 3.0  # the width of view that holds a head in any pose
+_FIELD = 3.0  # the width of view that holds a face in any pose
+_BACKDROP = 0.56  # its reflectance
+_BATCH = 16  # views lit in one product
 
 
 class Light(NamedTuple):
@@ -26,11 +31,14 @@ class Light(NamedTuple):
     azimuth: float = 0
     """Degrees toward image-left, like yaw."""
     elevation: float = 20
-    lamp: float = 0.75
+    lamp: float = 0.72
     room: float = 0.35
 
 
-def rotations(poses: np.ndarray) -> np.ndarray:
+STUDIO = Light()
+
+
+def rotations(poses: ArrayLike) -> np.ndarray:
     """(n, 3, 3) matrices from (n, 3) yaw, pitch and roll in degrees.
 
     Positive yaw faces image-left, positive pitch is up and positive roll is anticlockwise in the image.
@@ -38,113 +46,116 @@ def rotations(poses: np.ndarray) -> np.ndarray:
     return Rotation.from_euler("YXZ", np.multiply(poses, (-1, -1, 1)), degrees=True).as_matrix()
 
 
-def _lamp_frames(count: int = 40) -> np.ndarray:
-    """Rotations that look at the head from a spiral of directions, even over all but the back of a sphere."""
+def _views(turns: np.ndarray, size: int, scale: float) -> np.ndarray:
+    """(n, 3, 4) views with the pivot in the middle of the image. ``scale`` is in pixels a unit."""
+    middle = np.tile([[(size - 1) / 2], [(size - 1) / 2], [0]], (len(turns), 1, 1))
+    return np.concatenate([turns * [[scale], [-scale], [1]], middle], axis=2)
+
+
+def _spiral(count: int) -> np.ndarray:
+    """Rotations that look at the head from directions spread evenly over all but the back of a sphere."""
     tilt = np.arccos(1 - 1.5 * (np.arange(count) + 0.5) / count)
     turn = np.arange(count) * np.pi * (3 - np.sqrt(5))
     return Rotation.from_euler("zy", np.column_stack([turn, tilt])).as_matrix()
 
 
-_FRAMES = _lamp_frames()
-_DIRECTIONS = _FRAMES[:, 2]
+_LAMP_TURNS = _spiral(32)
+_DIRECTIONS = _LAMP_TURNS[:, 2]
 
 
 class _Sitter:
-    """A head, with what all its views share: how much light from each direction reaches each vertex."""
+    """A head, with what all its views share."""
 
-    def __init__(self, head: Head, scale: float) -> None:
+    def __init__(self, head: Head) -> None:
         self.looks, self.triangles = head.looks, head_model().triangles
-        self.texture = gaussian_filter(head.looks.texture, 0.4 * TEXELS_PER_UNIT / scale)  # against aliasing
         self.normals = vertex_normals(head.vertices).T.copy()
-        self.vertices = np.vstack([(head.vertices - _PIVOT).T, np.ones(len(head.vertices))])  # (4, vertices)
-        # A surface would hide itself in a depth buffer, so visibility is tested just off it.
-        self.lifted = self.vertices.copy()
+        self.vertices = np.ones((4, len(head.vertices)))
+        self.vertices[:3] = (head.vertices - _PIVOT).T
+        self.lifted = self.vertices.copy()  # off the surface, which would otherwise hide itself
         self.lifted[:3] += 0.03 * self.normals
-        canvas = Canvas(80)
-        self.transfer = (_DIRECTIONS @ self.normals).clip(0)  # (directions, vertices)
-        for frame, reaching in zip(_FRAMES, self.transfer, strict=True):
-            view = _view(frame, 80, 80 / _FIELD)
-            canvas.draw(view @ self.vertices, self.triangles)
-            reaching *= 0.25 + 0.75 * self.seen(view, canvas)  # light bounces into shadows
+        self.transfer = (_DIRECTIONS @ self.normals).clip(0) * self.looks.tint  # (directions, vertices)
+        nearest = np.empty((72, 72), np.int64)
+        for view, reaching in zip(_views(_LAMP_TURNS, 72, 72 / _FIELD), self.transfer, strict=True):
+            rasterize(snap(view, self.vertices), self.triangles, nearest)
+            reaching *= np.maximum(self.seen(view, nearest), self.looks.glow)
 
-    def seen(
-        self, view: np.ndarray, canvas: Canvas, vertices: np.ndarray | slice = slice(None)
-    ) -> np.ndarray:
-        points = view @ self.lifted[:, vertices]
-        points[2] += 0.04
-        return unhidden(points, canvas.depth)
+    def seen(self, view: np.ndarray, nearest: np.ndarray, which: np.ndarray | slice = np.s_[:]) -> np.ndarray:
+        return unhidden(snap(view, self.lifted[:, which]), nearest, slack=0.04)
 
-    def expose(self, view: np.ndarray, light: Light, canvas: Canvas, image: np.ndarray) -> None:
-        """Draw the head over ``image``, leaving its depth in ``canvas``."""
-        rotation = view[:, :3] / np.linalg.norm(view[:, :3], axis=1, keepdims=True) * [[1], [-1], [1]]
-        azimuth, elevation = np.radians(light[:2])
-        across = np.cos(elevation)
-        lamp = np.array([-across * np.sin(azimuth), np.sin(elevation), across * np.cos(azimuth)]) @ rotation
-        beam = np.exp(7 * _DIRECTIONS @ lamp)
-        brightness = (
-            light.lamp * beam / (beam @ _DIRECTIONS @ lamp) + light.room * 3 / len(beam)
-        ) @ self.transfer
-        halfway = lamp + rotation[2]
-        highlight = halfway / np.linalg.norm(halfway) @ self.normals
+    def lit(self, turns: np.ndarray, light: Light) -> np.ndarray:
+        """(n, vertices) brightness of the head, turned by each of n rotations."""
+        azimuth, elevation = np.radians([light.azimuth, light.elevation])
+        toward = np.array([-np.sin(azimuth), np.tan(elevation), np.cos(azimuth)]) * np.cos(elevation)
+        cosines = toward @ turns @ _DIRECTIONS.T
+        beam = np.exp(7 * cosines)
+        beam /= (beam * cosines.clip(0.1)).sum(axis=1, keepdims=True)  # 1 on a surface that faces the lamp
+        halfway = np.add(toward, (0, 0, 1))
+        highlight = halfway / np.linalg.norm(halfway) @ turns @ self.normals
         for _ in range(5):
             highlight *= highlight  # Blinn's, to the power 32
-        brightness *= self.looks.tint * (1 + self.looks.gloss * highlight)
-        canvas.draw(view @ self.vertices, self.triangles)
-        shade(canvas.owner, canvas.weights, self.triangles, brightness, corner_texels(), self.texture, image)
+        highlight *= self.looks.gloss
+        highlight += 1
+        highlight *= (light.lamp * beam + light.room * 3 / len(_DIRECTIONS)) @ self.transfer
+        return highlight
+
+    def draw(self, view: np.ndarray, lit: np.ndarray, texture: np.ndarray, image: np.ndarray) -> np.ndarray:
+        """Draw over the uint8 ``image``, and return the depth buffer."""
+        points, nearest = snap(view, self.vertices), np.empty(image.shape, np.int64)
+        rasterize(points, self.triangles, nearest)
+        shade(nearest, points, self.triangles, lit, corner_texels(), texture, image)
+        return nearest
+
+    def landmarks(self, views: np.ndarray) -> np.ndarray:
+        return (views[:, :2] @ self.vertices[:, head_model().landmarks]).swapaxes(1, 2)
 
 
-def _view(rotation: np.ndarray, size: int, scale: float, shift: np.ndarray | tuple = (0, 0)) -> np.ndarray:
-    """(3, 4): from a point about the pivot to its column, row and depth. ``scale`` is in pixels a unit."""
-    return np.column_stack([rotation * [[scale], [-scale], [1]], [*np.add(shift, (size - 1) / 2), 0]])
+def _backdrop(light: Light, *shape: int) -> np.ndarray:
+    reaching = light.room + light.lamp * max(np.cos(np.radians(light.azimuth)), 0)
+    return np.full(shape, min(round(255 * _BACKDROP * reaching), 255), np.uint8)
 
 
-def render_poses(head: Head, poses: np.ndarray, size: int = 128) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def render_poses(head: Head, poses: ArrayLike, size: int = 128) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Views of a head at (n, 3) angles of yaw, pitch and roll, as in ``rotations``, without noise.
 
     Returns float32 images (n, size, size) in 256 levels from 0 to 1, the exact landmarks (n, 68, 2) in
     dlib's order, hidden or not, and which of them are visible (n, 68). Threads can render side by side.
     """
     poses = np.asarray(poses, float)
-    if poses.ndim != 2 or poses.shape[1] != 3 or not np.isfinite(poses).all():
-        raise ValueError(
-            f"poses must be finite yaw, pitch and roll of shape (n, 3); got shape {poses.shape}."
-        )
+    if poses.ndim != 2 or poses.shape[1] != 3:
+        raise ValueError(f"poses must have shape (n, 3), for yaw, pitch and roll, not {poses.shape}.")
+    if not np.isfinite(poses).all():
+        raise ValueError("poses must be finite angles in degrees.")
     if not 16 <= size <= MAX_SIZE:
         raise ValueError(f"size must be from 16 to {MAX_SIZE} pixels, not {size}.")
-    landmarks = head_model().landmarks
-    sitter, canvas, image = _Sitter(head, size / _FIELD), Canvas(size), np.empty((size, size))
-    images = np.empty((len(poses), size, size), np.float32)
-    points, visible = np.empty((len(poses), 68, 2)), np.empty((len(poses), 68), bool)
-    for index, rotation in enumerate(rotations(poses)):
-        view = _view(rotation, size, size / _FIELD)
-        image.fill(_BACKDROP)
-        sitter.expose(view, Light(), canvas, image)
-        images[index] = _levels(image) / np.float32(255)
-        points[index] = (view[:2] @ sitter.vertices[:, landmarks]).T
-        visible[index] = sitter.seen(view, canvas, landmarks)
-    return images, points, visible
+    sitter, turns, scale = _Sitter(head), rotations(poses), size / _FIELD
+    views = _views(turns, size, scale)
+    texture = gaussian_filter(head.looks.texture, 0.4 * TEXELS_PER_UNIT / scale, truncate=2)  # no aliasing
+    images, visible = _backdrop(STUDIO, len(poses), size, size), np.empty((len(poses), 68), bool)
+    for start in range(0, len(poses), _BATCH):
+        for index, lit in enumerate(sitter.lit(turns[start : start + _BATCH], STUDIO), start):
+            nearest = sitter.draw(views[index], lit, texture, images[index])
+            visible[index] = sitter.seen(views[index], nearest, head_model().landmarks)
+    return images / np.float32(255), sitter.landmarks(views), visible
 
 
 def portrait(
     head: Head,
-    pose: np.ndarray | tuple = (0, 0, 0),
-    light: Light = Light(),  # noqa: B008 (immutable)
+    pose: ArrayLike = (0, 0, 0),
+    light: Light = STUDIO,
     zoom: float = 1,
-    shift: np.ndarray | tuple = (0, 0),
+    shift: ArrayLike = (0, 0),
     noise: np.ndarray | float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An anti-aliased 256 px photograph framed like JAFFE's: eyes about 60 px apart, half-way down.
 
-    ``shift`` is in pixels and ``noise`` in grey levels. Returns the uint8 image and its (68, 2) landmarks.
+    ``shift`` is in pixels, and ``noise`` is added in grey levels. Returns the uint8 image and its (68, 2)
+    landmarks.
     """
-    scale = 2 * zoom * 60 / EYE_DISTANCE  # drawn at twice the size, then averaged
-    view = _view(rotations(np.array([pose]))[0], 512, scale, np.multiply(shift, 2) - (0, scale * _PIVOT[1]))
-    sitter, image = _Sitter(head, scale), np.full((512, 512), _BACKDROP * (light.lamp + light.room) / 1.1)
-    sitter.expose(view, light, Canvas(512), image)
-    rows = image[::2] + image[1::2]
-    points = (view[:2] @ sitter.vertices[:, head_model().landmarks]).T
-    return _levels((rows[:, ::2] + rows[:, 1::2]) / 4 + noise / 255), (points - 0.5) / 2
-
-
-def _levels(image: np.ndarray) -> np.ndarray:
-    return (image * 255 + 0.5).clip(0, 255).astype(np.uint8)
+    scale = 2 * zoom * 58.5 / EYE_DISTANCE  # drawn at twice the size, then averaged
+    sitter, turns, image = _Sitter(head), rotations(np.atleast_2d(pose)), _backdrop(light, 512, 512)
+    views = _views(turns, 512, scale)
+    views[:, :2, 3] += np.multiply(shift, 2) - (0, scale * _PIVOT[1])
+    sitter.draw(views[0], sitter.lit(turns, light)[0], head.looks.texture, image)
+    rows = np.add(image[::2], image[1::2], dtype=np.uint16)
+    levels = np.rint((rows[:, ::2] + rows[:, 1::2]) / 4 + noise).clip(0, 255)
+    return levels.astype(np.uint8), (sitter.landmarks(views)[0] - 0.5) / 2

@@ -8,7 +8,7 @@ import numpy as np
 from facepaper.rendering.head_model import head_model, vertex_normals
 from facepaper.rendering.paint import Looks, random_looks
 
-_SKIN_TONES = (0.42, 0.76, 0.84)  # reflectance of the three archetypes' skin
+_SKIN_TONES = (0.4, 0.7, 0.77)  # reflectance of the three archetypes' skin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +34,6 @@ def random_head(seed: int) -> Head:
     sex, age = abs(male - rng.uniform(0, 0.25)), rng.uniform(0, 0.6)
     ancestry = rng.dirichlet([0.5, 0.5, 0.5])
     vertices = np.einsum("s,a,r,sarvx->vx", [1 - sex, sex], [1 - age, age], ancestry, model.archetypes)
-    vertices += np.tensordot(rng.uniform(-0.28, 0.28, len(model.traits)), model.traits, axes=1)
-    looks = random_looks(rng, male, tone=ancestry @ _SKIN_TONES * rng.uniform(0.9, 1.1))
+    vertices += np.tensordot(rng.uniform(-0.25, 0.25, len(model.traits)), model.traits, axes=1)
+    looks = random_looks(rng, male, tone=ancestry @ _SKIN_TONES * rng.uniform(0.92, 1.08))
     return Head(vertices + looks.hair[:, None] * vertex_normals(vertices), looks)

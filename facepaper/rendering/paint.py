@@ -26,6 +26,8 @@ class Looks(NamedTuple):
     """(vertices,) a factor on the texture: lips, lashes and the inside of the mouth."""
     gloss: np.ndarray
     """(vertices,) the strength of highlights."""
+    glow: np.ndarray
+    """(vertices,) the share of light that still arrives in a shadow."""
     hair: np.ndarray
     """(vertices,) how far the hair stands off the scalp."""
 
@@ -84,13 +86,14 @@ def _skin(rng: np.random.Generator, tone: float) -> np.ndarray:
 
 
 def _brows(rng: np.random.Generator) -> np.ndarray:
-    """Coverage of two arches through the brow landmarks."""
+    """Coverage of two arches along the brow landmarks."""
     model = head_model()
     u, v = _unroll(model.base[model.landmarks[22:27]], np.ones(5)).T
     along = (np.abs(U) - u[0]) / (u[-1] - u[0])  # from 0 at the inner end to 1 at the outer
-    arch = np.polyval(np.polyfit(u, v, 2), np.abs(U)) + rng.normal(0, 0.015) * (1 - 2 * np.abs(along - 0.5))
+    v = v + rng.uniform(0.3, 1.3) * np.array([0.025, 0, -0.005, -0.015, 0])  # straighter or more arched
+    arch = np.polyval(np.polyfit(u, v, 2), np.abs(U))
     thickness = rng.uniform(0.026, 0.048) * (1 - rng.uniform(0.4, 0.8) * along.clip(0, 1) ** 2)
-    ends = _step(along + rng.uniform(0, 0.1), 0.3) * _step(1.03 - along, 0.2)
+    ends = _step(along - rng.uniform(0, 0.07), 0.3) * _step(1.03 - along, 0.2)
     ragged = 0.005 * _noise(rng, 0.01, 0.02)
     return rng.uniform(0.7, 0.97) * ends * _step(thickness - np.abs(V - arch) + ragged, 0.04)
 
@@ -141,7 +144,7 @@ def random_looks(rng: np.random.Generator, male: bool, tone: float) -> Looks:
     texture[strip] = _eyes_and_teeth(rng, V[strip] - _STRIP, iris=0.08 + 0.35 * tone * rng.random() ** 2)
 
     tint = (1 - rng.uniform(0.18, 0.42) * model.lips) * (1 - 0.6 * model.mouth)
-    tint[model.part == "teeth"] = 2  # they lie in shadow, but scatter light
+    tint[model.part == "teeth"] = 1.25
     tint[model.part == "tongue"] = 0.6
     tint[model.part == "lashes"] = rng.uniform(0.15, 0.4) + 0.2 * male
 
@@ -150,4 +153,4 @@ def random_looks(rng: np.random.Generator, male: bool, tone: float) -> Looks:
     volume = rng.uniform(0.03, 0.11) if male else rng.uniform(0.06, 0.14)
     standoff = volume * _step(above - 0.12, 0.4) * (1 - model.ears) * (model.part == "skin")
     gloss = rng.uniform(0.04, 0.12) / tone * (1 + model.lips) * (model.part == "skin")
-    return Looks(texture, tint, gloss, standoff)
+    return Looks(texture, tint, gloss, np.where(model.part == "teeth", 0.9, 0.25), standoff)

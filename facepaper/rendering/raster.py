@@ -2,6 +2,9 @@
 
 Corners are snapped to 1/64 pixel and coverage is decided in integers. Two triangles therefore agree exactly
 on their common edge: no cracks open between them, and every machine fills the same pixels.
+
+A *view* is the (3, 4) matrix that takes a vertex to its column, row and depth; depth grows toward the camera.
+The loops avoid branches and signed indices, which would each cost as much as the arithmetic.
 """
 
 import numpy as np
@@ -9,107 +12,95 @@ from numba import njit
 
 _BITS = 6
 _PIXEL = 1 << _BITS
+_DEPTH_STEPS, _FAR = 1 << 14, 16  # depth is counted in steps from a plane this far behind the origin
+_TRIANGLE_BITS = 16
+
+
+def snap(view: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    """(3, n) fixed-point column, row and depth of (4, n) homogeneous vertices."""
+    fixed = view * ((_PIXEL,), (_PIXEL,), (_DEPTH_STEPS,))
+    fixed[2, 3] += _FAR * _DEPTH_STEPS
+    return np.rint(fixed @ vertices).astype(np.int32)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def rasterize(
-    points: np.ndarray, triangles: np.ndarray, depth: np.ndarray, owner: np.ndarray, weights: np.ndarray
-) -> None:
-    """Find the nearest front-facing triangle at each pixel centre.
+def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) -> None:
+    """Fill ``nearest`` (size, size) from snapped points with the front-facing triangle at each pixel centre.
 
-    ``points`` is (3, vertices): column, row, and a depth that grows toward the viewer. Fills ``depth``
-    (size, size), ``owner`` (the triangle's number, or -1) and ``weights`` (size, size, 2), the barycentric
-    weights of the owner's second and third corners.
+    An entry holds the depth in its high bits and the triangle's number in its low bits, so the nearest
+    triangle is the largest entry. Empty pixels are 0.
     """
-    size = len(depth)
-    for row in range(size):
-        for column in range(size):
-            depth[row, column], owner[row, column] = -np.inf, -1
-    x, y, z = np.empty(points.shape[1], np.int32), np.empty(points.shape[1], np.int32), points[2]
-    for vertex in range(len(z)):
-        x[vertex], y[vertex] = np.rint(points[0, vertex] * _PIXEL), np.rint(points[1, vertex] * _PIXEL)
+    x, y, z, size, pixels = points[0], points[1], points[2], len(nearest), nearest.ravel()
+    for pixel in range(len(pixels)):
+        pixels[pixel] = 0
 
-    # Most triangles face away or fall between pixel centres. Sifting them without a branch is much quicker.
-    drawn, count = np.empty(len(triangles), np.uint32), 0
+    # Sift out the triangles that face away or fall between pixel centres, which is most of them.
+    boxes, count = np.empty((len(triangles), 5), np.int32), np.uint64(0)
     for triangle in range(len(triangles)):
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+        left = max((min(x[a], x[b], x[c]) + _PIXEL - 1) >> _BITS, 0)
+        top = max((min(y[a], y[b], y[c]) + _PIXEL - 1) >> _BITS, 0)
+        width = min((max(x[a], x[b], x[c]) >> _BITS) + 1, size) - left
+        height = min((max(y[a], y[b], y[c]) >> _BITS) + 1, size) - top
         front = (y[b] - y[a]) * (x[c] - x[a]) > (x[b] - x[a]) * (y[c] - y[a])
-        wide = (min(x[a], x[b], x[c]) - 1) >> _BITS < max(x[a], x[b], x[c]) >> _BITS
-        tall = (min(y[a], y[b], y[c]) - 1) >> _BITS < max(y[a], y[b], y[c]) >> _BITS
-        drawn[count] = triangle
-        count += front & wide & tall
+        box = boxes[count]
+        box[0], box[1], box[2], box[3], box[4] = triangle, left, top, width, height
+        count += np.uint64(front & (width > 0) & (height > 0))
 
     for index in range(count):
-        triangle = drawn[index]
+        box = boxes[index]
+        triangle, left, top, width, height = np.uint32(box[0]), box[1], box[2], box[3], box[4]
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
         bx, by, cx, cy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
         area = by * cx - bx * cy
-        per_area = 1 / area
-        left = max((min(x[a], x[b], x[c]) + _PIXEL - 1) >> _BITS, 0)
-        top = max((min(y[a], y[b], y[c]) + _PIXEL - 1) >> _BITS, 0)
-        right = min(max(x[a], x[b], x[c]) >> _BITS, size - 1)
-        bottom = min(max(y[a], y[b], y[c]) >> _BITS, size - 1)
-        for row in range(top, bottom + 1):
-            for column in range(left, right + 1):
-                dx, dy = column * _PIXEL - x[a], row * _PIXEL - y[a]
-                to_b, to_c = dy * cx - dx * cy, dx * by - dy * bx
-                if (to_b | to_c | (area - to_b - to_c)) >= 0:  # no weight is negative
-                    wb, wc = to_b * per_area, to_c * per_area
-                    here = z[a] + wb * (z[b] - z[a]) + wc * (z[c] - z[a])
-                    if here > depth[row, column]:
-                        depth[row, column], owner[row, column] = here, triangle
-                        weights[row, column, 0], weights[row, column, 1] = wb, wc
+        rise_b, rise_c = int(((z[b] - z[a]) << 32) / area), int(((z[c] - z[a]) << 32) / area)
+        column, row, ax, ay, az = np.int64(left), np.int64(top), x[a], y[a], z[a]
+        for _ in range(width * height):
+            dx, dy = column * _PIXEL - ax, row * _PIXEL - ay
+            to_b, to_c = dy * cx - dx * cy, dx * by - dy * bx  # barycentric weights, times the area
+            outside = (to_b | to_c | (area - to_b - to_c)) >> 63  # all ones if a weight is negative
+            entry = (az + ((to_b * rise_b + to_c * rise_c) >> 32)) << _TRIANGLE_BITS | triangle
+            pixel = np.uint64(row * size + column)
+            pixels[pixel] = max(pixels[pixel], entry | outside)
+            wraps = column + 1 == left + width
+            column, row = column + 1 - wraps * width, row + wraps
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def shade(
-    owner: np.ndarray,
-    weights: np.ndarray,
+    nearest: np.ndarray,
+    points: np.ndarray,
     triangles: np.ndarray,
     light: np.ndarray,
     texels: np.ndarray,
     texture: np.ndarray,
     image: np.ndarray,
 ) -> None:
-    """Where a triangle covers ``image``, write its vertices' ``light`` times the texture.
+    """Where a triangle covers the uint8 ``image``, write its vertices' ``light`` times the texture.
 
     ``texels`` (triangles, 3, 2) is each corner's column and row in ``texture``, short of its last ones.
     """
-    for row in range(len(owner)):
-        for column in range(len(owner)):
-            triangle = owner[row, column]
-            if triangle >= 0:
-                wb, wc = weights[row, column, 0], weights[row, column, 1]
-                brightness = u = v = 0.0
-                for corner in range(3):
-                    weight = (1 - wb - wc, wb, wc)[corner]
-                    brightness += weight * light[triangles[triangle, corner]]
-                    u += weight * texels[triangle, corner, 0]
-                    v += weight * texels[triangle, corner, 1]
-                i, j = int(v), int(u)
-                upper = texture[i, j] + (u - j) * (texture[i, j + 1] - texture[i, j])
-                lower = texture[i + 1, j] + (u - j) * (texture[i + 1, j + 1] - texture[i + 1, j])
-                image[row, column] = brightness * (upper + (v - i) * (lower - upper))
+    x, y, one = points[0], points[1], np.uint64(1)
+    for row in range(len(image)):
+        for column in range(len(image)):
+            if nearest[row, column]:
+                triangle = np.uint16(nearest[row, column])
+                a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+                bx, by, cx, cy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
+                dx, dy, per_area = column * _PIXEL - x[a], row * _PIXEL - y[a], 1 / (by * cx - bx * cy)
+                wb, wc = (dy * cx - dx * cy) * per_area, (dx * by - dy * bx) * per_area
+                wa = 1 - wb - wc
+                u = wa * texels[triangle, 0, 0] + wb * texels[triangle, 1, 0] + wc * texels[triangle, 2, 0]
+                v = wa * texels[triangle, 0, 1] + wb * texels[triangle, 1, 1] + wc * texels[triangle, 2, 1]
+                i, j = np.uint32(v), np.uint32(u)
+                upper = texture[i, j] + (u - j) * (texture[i, j + one] - texture[i, j])
+                lower = texture[i + one, j] + (u - j) * (texture[i + one, j + one] - texture[i + one, j])
+                grey = (wa * light[a] + wb * light[b] + wc * light[c]) * (upper + (v - i) * (lower - upper))
+                image[row, column] = min(max(int(255 * grey + 0.5), 0), 255)
 
 
-@njit(cache=True, nogil=True)
-def unhidden(points: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Which of the (3, n) points have no surface in front of them, at their nearest pixel."""
-    seen = np.empty(points.shape[1], np.bool_)
-    for point in range(len(seen)):
-        column = min(max(int(points[0, point] + 0.5), 0), len(depth) - 1)
-        row = min(max(int(points[1, point] + 0.5), 0), len(depth) - 1)
-        seen[point] = points[2, point] >= depth[row, column]
-    return seen
-
-
-class Canvas:
-    """The buffers of one square image, reused from view to view."""
-
-    def __init__(self, size: int) -> None:
-        self.depth = np.empty((size, size))
-        self.owner = np.empty((size, size), np.int32)
-        self.weights = np.empty((size, size, 2))
-
-    def draw(self, points: np.ndarray, triangles: np.ndarray) -> None:
-        rasterize(points, triangles, self.depth, self.owner, self.weights)
+def unhidden(points: np.ndarray, nearest: np.ndarray, slack: float) -> np.ndarray:
+    """Which snapped points have no surface more than ``slack`` in front of them, at their nearest pixel."""
+    column, row = (points[:2] + _PIXEL // 2) >> _BITS
+    surface = nearest.take(np.ravel_multi_index((row, column), nearest.shape, mode="clip")) >> _TRIANGLE_BITS
+    return points[2] + int(slack * _DEPTH_STEPS) >= surface

@@ -58,7 +58,7 @@ def _photograph(seeds: range, shots: dict[str, str], takes: int) -> tuple[np.nda
                 pose=rng.normal(posture, (2, 2, 1.5)),
                 light=light,
                 zoom=rng.normal(1, 0.015),
-                shift=rng.normal(0, 2.5, 2),
+                shift=rng.normal((0, -3), 2.5),
                 noise=rng.normal(0, 2, (256, 256)),
             )
             images.append(image)
