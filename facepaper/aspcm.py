@@ -23,7 +23,7 @@ def pose_parameters(poses: np.ndarray) -> np.ndarray:
 
 def fewest_views(poses: np.ndarray) -> int:
     """How many views one model needs: one for the mean, and two for each angle that varies."""
-    return 1 + 2 * max(1, np.count_nonzero((poses != poses[:1]).any(axis=0)))
+    return 1 + 2 * max(1, int(np.count_nonzero((poses != poses[:1]).any(axis=0))))
 
 
 class ASPCM(BaseEstimator):

@@ -109,7 +109,7 @@ class CASPCM(BaseEstimator):
         The same two arrays are updated in place, so copy them to keep a history.
         """
         self._check_fitted()
-        shapes = check_probes(shapes, self.seen_.any(axis=0))
+        shapes = check_probes(shapes, self.seen_.max(axis=0))
         poses = self.mean_poses_[self._nearest_mean_shape(shapes)]  # eq. (4)
         converged = np.zeros(len(poses), bool)
         rows = np.arange(len(poses))  # the probes that are still moving

@@ -1,0 +1,122 @@
+"""Any faces with known poses, divided into training views, groups and probes for Zhao's experiments."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from facepaper.aspcm import fewest_views
+from facepaper.datasets.faces import Faces
+from facepaper.datasets.views import PoseSet, Views
+from facepaper.gabor import gabor_jets
+from facepaper.model import pixels_of
+
+POINTING04 = "Pointing'04"
+_POINTING04_REACH = (60, 30)  # yaw and pitch; farther out the detector's points are seldom right
+_POINTING04_TESTS = 15 * 9 * 5  # people, yaws and pitches of one series within that reach
+
+
+class PosePhotos(PoseSet):
+    """Trains on the first ``series`` if there are several, and otherwise on every other photo."""
+
+    def __init__(self, faces: Faces) -> None:
+        if faces.poses is None:
+            raise ValueError(
+                f"{faces.name} has no pose angles. Use 'rendered', Pointing'04, or a labels CSV with the "
+                "columns file, person, yaw and pitch (and perhaps roll), in degrees."
+            )
+        self.faces, self.name, self.checksum = faces, faces.name, faces.checksum
+        self._poses = np.asarray(faces.poses, float)
+        self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
+        self.people = list(people)
+        self._train, split = self._split()
+        self._test, notes = ~self._train, [*faces.notes, split]
+        if faces.name == POINTING04:
+            near = (np.abs(self._poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
+            self._train, self._test = self._train & near, self._test & near
+            self.unmarked = _POINTING04_TESTS * len(people) // 15 - int(self._test.sum())
+            notes.append(
+                "Only yaw within ±{}° and pitch within ±{}° are used. ".format(*_POINTING04_REACH)
+                + f"There, {self.unmarked} test photos have no landmarks."
+            )
+        each = [self._poses[self._train & (self._owner == person)] for person in range(len(people))]
+        self._refuse_too_few(each)
+        self.centers = _centers(each)
+        notes.append(f"That gives {self._train.sum()} training and {self._test.sum()} test photos.")
+        if len(self.centers) == 1:
+            notes.append("They fill only one group, so CASPCM has one local model and is nearly ASPCM.")
+        self.notes = tuple(notes)
+
+    def training(self, person: int, jets: bool = False) -> Views:
+        return self._views(self._train & (self._owner == person), jets)
+
+    def unseen(self, person: int) -> Views:
+        return self._views(self._test & (self._owner == person), jets=False)
+
+    def probes(self, person: int) -> tuple[Views, dict[str, np.ndarray]]:
+        views = self._views(self._test & (self._owner == person), jets=True)
+        return views, {"test photos": np.ones(len(views), bool)}
+
+    def pictures(self, person: int, poses: np.ndarray) -> tuple[Any, Views]:
+        rows = np.flatnonzero((self._train | self._test) & (self._owner == person))
+        rows = rows[np.argsort(self._train[rows], kind="stable")]  # of two at one pose, show the test photo
+        rows = rows[cdist(poses, self._poses[rows]).argmin(axis=1)]
+        return None if self.faces.images is None else self.faces.images[rows], self._views(rows, jets=False)
+
+    def _views(self, rows: np.ndarray, jets: bool) -> Views:
+        shapes = np.asarray(self.faces.landmarks[rows], float)
+        if not jets:
+            return Views(shapes, None, self._poses[rows])
+        magnitudes = gabor_jets(pixels_of(self.faces)[rows], shapes)
+        return Views(shapes, magnitudes.reshape(*shapes.shape[:2], 30), self._poses[rows])
+
+    def _split(self) -> tuple[np.ndarray, str]:
+        series = self.faces.labels.get("series")
+        if series is not None and series.nunique() > 1:
+            first = min(map(str, series), key=lambda name: (len(name), name))  # so 9 comes before 10
+            return (series.astype(str) == first).to_numpy(), f"Series {first} trains, and the rest tests."
+        order = np.lexsort([*self._poses.T, self._owner])
+        train = np.empty(len(order), bool)
+        train[order] = pd.Series(order).groupby(self._owner[order]).cumcount() % 2 == 0
+        return train, "Each person's photos, sorted by pose, go to training and to testing in turn."
+
+    def _refuse_too_few(self, each: list[np.ndarray]) -> None:
+        short = [
+            f"{name} has {len(poses)} at {len(np.unique(poses, axis=0))} poses"
+            for name, poses in zip(self.people, each, strict=True)
+            if len(poses) < fewest_views(poses) or (poses == poses[0]).all()
+        ]
+        if short:
+            raise ValueError(
+                f"{self.name} has too few training photos for a pose model: each person needs 3 if one angle "
+                f"varies, 5 if two do and 7 if three do, not all at one pose. {self._split()[1]} "
+                + "; ".join(short[:10])
+                + (f"; and {len(short) - 10} more." if len(short) > 10 else ".")
+            )
+
+
+def _centers(each: list[np.ndarray]) -> np.ndarray:
+    """The paper's layout, as far as everyone's training poses can fill it.
+
+    It starts from the mean pose. Each angle, widest first, adds a centre on either side if every group then
+    keeps twice the views that a model needs, and varies in every angle that the person's poses vary in.
+    """
+    poses = np.concatenate(each)
+    centers = poses.mean(axis=0, keepdims=True)
+    reach = 2 / np.sqrt(3) * poses.std(axis=0)  # cuts an even spread into thirds
+
+    def filled(own: np.ndarray, centers: np.ndarray) -> bool:
+        nearest = cdist(own, centers).argmin(axis=1)
+        groups = (own[nearest == k] for k in range(len(centers)))
+        needed = fewest_views(own)
+        return all(
+            len(group) >= 2 * needed and fewest_views(group) == needed and np.ptp(group, axis=0).any()
+            for group in groups
+        )
+
+    for step in np.diag(reach)[np.argsort(-reach, kind="stable")]:
+        more = np.vstack([centers, centers[0] + step, centers[0] - step])
+        if all(filled(own, more) for own in each):
+            centers = more
+    return centers

@@ -1,0 +1,28 @@
+"""Zhao's experiments on a data set: choosing the set, and what is recorded for Pointing'04."""
+
+import pandas as pd
+
+from facepaper.datasets.faces import Faces
+from facepaper.datasets.loading import Source, load_faces
+from facepaper.datasets.pose_photos import PosePhotos
+from facepaper.datasets.views import PoseSet
+from facepaper.experiments.pose_errors import error_by_angle, figure_2, figure_4
+from facepaper.experiments.pose_recognition import table_1
+from facepaper.rendering.pose_set import RenderedHeads
+
+
+def load_poses(source: Source | Faces = "rendered", heads: int = 20, seed: int = 0) -> PoseSet:
+    """The rendered heads, or ``Faces`` with poses, or anything that ``load_faces`` reads as such.
+
+    ``heads`` and ``seed`` apply to the rendered heads alone.
+    """
+    if source == "rendered":
+        return RenderedHeads(heads, seed)
+    return PosePhotos(source if isinstance(source, Faces) else load_faces(source))
+
+
+def pointing04_scores(faces: Faces) -> pd.DataFrame:
+    """Everything that notebooks 08 to 11 measure, at their default settings."""
+    data = PosePhotos(faces)
+    experiments = (error_by_angle, figure_2, figure_4, table_1)
+    return pd.concat([experiment(data) for experiment in experiments], ignore_index=True)
