@@ -1,14 +1,15 @@
 """List the files of a folder or a zip, so that the readers need not tell the two apart."""
 
 import os
+import posixpath
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-MAX_IMAGES = 20_000
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 50_000_000_000
@@ -42,15 +43,41 @@ def open_files(source: Path) -> Iterator[Files]:
             )
         if any(member.flag_bits & 1 for member in members):
             raise ValueError(f"{source.name} needs a password. Unpack it and load the folder.")
-        root = zipfile.Path(archive)
-        yield _listed(
-            source, ((member.filename, zipfile.Path(root.root, member.filename)) for member in members)
-        )
+        entries = ((member.filename, zipfile.Path(archive, member.filename)) for member in members)
+        yield _unwrapped(_listed(source, entries))
+
+
+def files_around(folder: Path, names: Iterable[str]) -> Files:
+    """The files in ``folder`` and beside each of these paths from it. Nothing else is searched."""
+    files: Files = {}
+    for parent in {"."} | {posixpath.dirname(name) or "." for name in names}:
+        with suppress(OSError, ValueError):  # then the names in that folder are reported as missing
+            for file in (folder / parent).iterdir():
+                if not _is_clutter(file.name) and not file.is_dir():
+                    files[clean_name(f"{parent}/{file.name}")] = file
+    return files
+
+
+class Finder:
+    """Look files up by name as people type it: in any case, with or without the extension."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = set(names)
+        self._loose = defaultdict(list)
+        for name in sorted(self._exact):
+            for spelling in {name.casefold(), posixpath.splitext(name)[0].casefold()}:
+                self._loose[spelling].append(name)
+
+    def __call__(self, name: str) -> str | None:
+        matches = [name] if name in self._exact else self._loose.get(name.casefold(), [])
+        if len(matches) > 1:
+            raise ValueError(f"could mean {' or '.join(matches)}")
+        return matches[0] if matches else None
 
 
 def clean_name(name: str) -> str:
     """One spelling for a path written on Windows, macOS or Linux."""
-    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).as_posix()
+    return posixpath.normpath(unicodedata.normalize("NFC", name).replace("\\", "/"))
 
 
 def read(file: File) -> bytes:
@@ -68,8 +95,18 @@ def read(file: File) -> bytes:
         raise ValueError(f"cannot be read ({getattr(error, 'strerror', None) or error})") from None
 
 
+def read_text(file: File) -> str:
+    try:
+        text = read(file).decode("utf-8-sig")
+        if "\0" not in text:
+            return text
+    except UnicodeDecodeError:
+        pass
+    raise ValueError('is not UTF-8 text; save it as such (in a spreadsheet, as "CSV UTF-8")')
+
+
 def _is_clutter(part: str) -> bool:
-    return part.startswith((".", "~$")) or part.lower() in _CLUTTER
+    return (part.startswith((".", "~$")) and part != "..") or part.lower() in _CLUTTER
 
 
 def _walk(folder: Path) -> Iterator[tuple[str, File]]:
@@ -96,3 +133,10 @@ def _listed(source: Path, entries: Iterator[tuple[str, File]]) -> Files:
         if len(files) > MAX_FILES:
             raise ValueError(f"{source.name} holds more than the limit of {MAX_FILES:,} files.")
     return dict(sorted(files.items()))
+
+
+def _unwrapped(files: Files) -> Files:
+    """Zipping a folder puts its name before every path. Without it, the zip reads as the folder does."""
+    if len({name.split("/")[0] for name in files}) == 1 and all("/" in name for name in files):
+        return {name.split("/", 1)[1]: file for name, file in files.items()}
+    return files

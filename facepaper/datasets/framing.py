@@ -8,9 +8,14 @@ from PIL import Image
 from facepaper.datasets.schemes import from_68
 
 SIZE = 256
-# Means over JAFFE, in pixels.
-_TRIANGLE = np.array([[98.0, 129.4], [158.6, 129.4], [128.3, 184.5]])
-_CENTRE, _RADIUS = np.array([128.6, 151.2]), 48.7  # of its 34 points
+_CENTRE, _RADIUS = np.array([128.6, 151.2]), 48.7  # of JAFFE's 34 points, on average
+# The points of the scheme "22" that expressions move least: JAFFE's mean x and y, and a rough depth.
+_SKULL = {
+    0: (97.8, 127.8, 0), 1: (159.0, 127.8, 0),  # pupils
+    9: (86.1, 128.0, -8), 12: (170.7, 128.0, -8), 10: (110.1, 130.6, 0), 11: (146.7, 130.6, 0),  # eye corners
+    8: (63.3, 130.3, -50), 13: (193.5, 130.3, -50), 20: (73.3, 189.4, -45), 21: (183.5, 189.4, -45),  # outline
+    15: (115.1, 171.4, 12), 16: (141.7, 171.4, 12), 14: (128.4, 162.4, 30), 17: (128.4, 186.9, 16),  # nose, lip
+}  # fmt: skip
 
 
 class Frame(NamedTuple):
@@ -44,14 +49,14 @@ class Frame(NamedTuple):
 def frame_of_face(points: np.ndarray) -> Frame:
     """From dlib's 68 points or the 22 of AR's markup.
 
-    The eyes and the upper lip make a flat triangle. Turning a flat figure shortens it in one direction only,
-    so its largest stretch from JAFFE's triangle gives the size of the face at any pose.
+    A head seen from afar is a scaled rotation of a solid shape. The scale is the mean singular value of the
+    best linear map from ``_SKULL`` to the points, whichever way the head is turned.
     """
-    points = from_68(points, "22") if len(points) == 68 else points
-    triangle = np.stack([points[group].mean(axis=0) for group in ([9, 10], [11, 12], [2, 3, 15, 16, 17, 17])])
-    stretch = np.linalg.lstsq(_TRIANGLE - _TRIANGLE.mean(axis=0), triangle - triangle.mean(axis=0))[0]
-    scale = 1 / float(np.linalg.norm(stretch, 2))
-    return Frame(scale, _TRIANGLE.mean(axis=0) - scale * triangle.mean(axis=0))
+    seen = (from_68(points, "22") if len(points) == 68 else points)[list(_SKULL)]  # (14, 2)
+    skull = np.array(list(_SKULL.values()))  # (14, 3)
+    camera = np.linalg.lstsq(skull - skull.mean(axis=0), seen - seen.mean(axis=0))[0]  # (3, 2)
+    scale = 1 / float(np.linalg.svd(camera, compute_uv=False).mean())
+    return Frame(scale, skull.mean(axis=0)[:2] - scale * seen.mean(axis=0))
 
 
 def frame_of_points(points: np.ndarray) -> Frame:
@@ -64,7 +69,7 @@ def frame_of_points(points: np.ndarray) -> Frame:
 
 
 def standard_face(
-    image: Image.Image, points: np.ndarray, scheme: str | None = None
+    image: Image.Image, points: np.ndarray, ar_order: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (SIZE, SIZE) uint8 crop, and the points moved into it."""
     extent = np.ptp(points, axis=0)
@@ -78,5 +83,5 @@ def standard_face(
         raise ValueError(
             f"has a landmark at ({x:.0f}, {y:.0f}), far outside its {image.width} x {image.height} pixels"
         )
-    frame = frame_of_face(points) if len(points) == 68 or scheme == "22" else frame_of_points(points)
+    frame = frame_of_face(points) if len(points) == 68 or ar_order else frame_of_points(points)
     return frame.crop(image), frame.apply(points).clip(0, SIZE - 1)

@@ -1,6 +1,7 @@
 """Decode an image file of any common form into upright 8-bit grey."""
 
 import io
+import math
 import warnings
 
 import numpy as np
@@ -8,14 +9,20 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from facepaper.datasets.files import File
 
+MAX_IMAGES = 20_000
 MAX_PIXELS = 150_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000")
 # Some of these cannot be decoded. They are listed so that such a photo is reported, not passed over.
 SUFFIXES = (
-    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pnm", ".webp",
-    ".avif", ".jp2", ".raw", ".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".psd",
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pnm",
+    ".webp", ".avif", ".jp2", ".raw", ".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw",
 )  # fmt: skip
-AR_RAW_SHAPE = (3, 576, 768)  # AR's .raw files: a red, a green and a blue plane, with no header
+AR_SIZE = (768, 576)
+
+
+def check_count(source: str, count: int) -> None:
+    if count > MAX_IMAGES:
+        raise ValueError(f"{source} has {count:,} images, more than the limit of {MAX_IMAGES:,}.")
 
 
 def is_image(name: str, file: File) -> bool:
@@ -34,10 +41,10 @@ def is_image(name: str, file: File) -> bool:
 
 def decode(content: bytes, name: str = "") -> Image.Image:
     """The picture as a viewer shows it, in mode "L". A ``ValueError`` says what is wrong with the file."""
-    if name.lower().endswith(".raw"):
-        if len(content) != np.prod(AR_RAW_SHAPE):
-            raise ValueError(f"has {len(content):,} bytes; AR's .raw files have {np.prod(AR_RAW_SHAPE):,}")
-        planes = np.frombuffer(content, np.uint8).reshape(AR_RAW_SHAPE)
+    if name.lower().endswith(".raw"):  # AR's: a red, a green and a blue plane, with no header
+        if len(content) != 3 * math.prod(AR_SIZE):
+            raise ValueError(f"has {len(content):,} bytes; AR's .raw files have {3 * math.prod(AR_SIZE):,}")
+        planes = np.frombuffer(content, np.uint8).reshape(3, *AR_SIZE[::-1])
         return Image.fromarray(planes.transpose(1, 2, 0)).convert("L")
     try:
         with warnings.catch_warnings(action="ignore"):  # of odd metadata, and of sizes that we allow

@@ -54,15 +54,13 @@ def jaffe_zip(accept_terms: bool) -> Path:
     return download(URL, SHA256, "Fetch it in a browser, and give load_faces the path of the zip.")
 
 
-def read_jaffe(images: Files) -> Faces:
+def read_jaffe(files: Files, images: list[str]) -> Faces:
     """In order of image number, the one part of a name that all copies agree on."""
     problems, shipped = Problems("JAFFE"), ShippedLandmarks("jaffe")
     found: dict[int, tuple[re.Match[str], Image.Image]] = {}
-    for name, file in images.items():
-        with problems.of(name):
-            match = NAME.search(name)
-            assert match
-            image = decode(read(file))
+    for match in filter(None, map(NAME.search, images)):
+        with problems.of(match.string):
+            image = decode(read(files[match.string]))
             first, first_image = found.setdefault(int(match["number"]), (match, image))
             if first_image.tobytes() != image.tobytes():
                 raise ValueError(f"has the same number as {first.string}, but other pixels")
@@ -78,7 +76,7 @@ def read_jaffe(images: Files) -> Faces:
         else:
             pixels[row], points[row] = to_unit(np.asarray(image)), known.clip(0, SIZE - 1)
     names = np.array([match.string for match in matches])
-    crops, detected = standardize([Photo(name, images[name]) for name in names[altered]], problems)
+    crops, detected = standardize([Photo(name, files[name]) for name in names[altered]], problems)
     pixels[altered], points[altered] = crops, np.reshape(detected, (-1, 68, 2))
 
     notes = ["JAFFE: Lyons, Kamachi and Gyoba. For non-commercial research; not to be passed on.", CREDIT]

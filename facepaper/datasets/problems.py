@@ -1,5 +1,6 @@
 """Gather everything that is wrong with a collection, so that one message can list it all."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,21 +14,36 @@ class Problems:
         self.found.append((file, cause))
 
     @contextmanager
-    def of(self, file: str) -> Iterator[None]:
+    def of(self, file: str, prefix: str = "") -> Iterator[None]:
         """Note a ``ValueError`` as this file's problem, and carry on."""
         try:
             yield
         except ValueError as error:
+            self.add(file, prefix + str(error))
+
+    @contextmanager
+    def fatal(self, file: str) -> Iterator[None]:
+        """Like ``of``, for a file without which nothing more can be checked."""
+        try:
+            yield
+        except ValueError as error:
             self.add(file, str(error))
+            raise self._error() from None
 
     def raise_if_any(self) -> None:
-        if lines := [f"  {file}: {cause}" for file, cause in sorted(set(self.found))]:
-            raise ValueError("\n".join([f"Cannot load {self.source}. Mend or remove:", *lines]))
+        if self.found:
+            raise self._error()
+
+    def _error(self) -> ValueError:
+        lines = [f"  {file}: {cause}" for file, cause in sorted(set(self.found))]
+        return ValueError("\n".join([f"Cannot load {self.source}. Mend or remove:", *lines]))
 
 
 def passed_over(names: list[str], reason: str) -> tuple[str, ...]:
-    """A note on files that are not part of a set, or no note if there are none."""
+    """Warn of photos that are not part of a set. Returns the same text as a note, or no note if there are none."""
     if not names:
         return ()
-    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-    return (f"Not loaded, {reason}: {', '.join(names[:10])}{more}.",)
+    more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+    note = f"Not loaded, {reason}: {', '.join(names[:20])}{more}."
+    warnings.warn_explicit(note, UserWarning, "facepaper", 0)
+    return (note,)

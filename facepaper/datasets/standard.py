@@ -12,7 +12,7 @@ from facepaper.cache import cached
 from facepaper.datasets import detection
 from facepaper.datasets.files import File, read
 from facepaper.datasets.framing import SIZE, standard_face
-from facepaper.datasets.images import decode, to_unit
+from facepaper.datasets.images import AR_SIZE, decode, to_unit
 from facepaper.datasets.problems import Problems
 from facepaper.progress import progress
 
@@ -25,8 +25,8 @@ class Photo(NamedTuple):
     file: File
     points: np.ndarray | None = None
     """In the photo's pixels. None leaves them to the detector."""
-    scheme: str | None = None
-    """"22" where the points are known to be AR's."""
+    ar_markup: bool = False
+    """Whether the points are FGnet's 22, placed on AR's original frame."""
 
 
 class _Job(NamedTuple):
@@ -68,29 +68,33 @@ def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Ou
     new = []
     for row, job in progress(jobs(list(range(len(photos)))), "Reading photos", len(photos)):
         try:
-            yield row, _outcome(_Job(job.checksum), photos[row].points, photos[row].scheme)
+            yield row, _outcome(_Job(job.checksum), photos[row].points, photos[row].ar_markup)
         except LookupError:
             new.append(row)
     workers = max(1, min(joblib.cpu_count(), _MAX_WORKERS, len(new) // _PHOTOS_PER_WORKER))
     tasks = (
-        joblib.delayed(_work)(row, job, photos[row].points, photos[row].scheme) for row, job in jobs(new)
+        joblib.delayed(_work)(row, job, photos[row].points, photos[row].ar_markup) for row, job in jobs(new)
     )
     parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, idle_worker_timeout=5)
     yield from progress(parallel(tasks), "Finding faces", len(new))
 
 
-def _work(row: int, job: _Job, points: np.ndarray | None, scheme: str | None) -> tuple[int, Outcome]:
-    return row, _outcome(job, points, scheme)
+def _work(row: int, job: _Job, points: np.ndarray | None, ar_markup: bool) -> tuple[int, Outcome]:
+    return row, _outcome(job, points, ar_markup)
 
 
 @cached
-def _outcome(job: _Job, points: np.ndarray | None, scheme: str | None) -> Outcome:
+def _outcome(job: _Job, points: np.ndarray | None, ar_markup: bool) -> Outcome:
     if job.content is None:
         raise LookupError
     try:
         image = decode(job.content, job.name)
+        if ar_markup and image.size != AR_SIZE:
+            raise ValueError(
+                f"is {image.width} x {image.height}, but AR's markup is for the 768 x 576 originals"
+            )
         if points is None:
             points = detection.detector(job.model).landmarks(image)
-        return standard_face(image, points, scheme)
+        return standard_face(image, points, ar_markup)
     except ValueError as error:
         return str(error)
