@@ -14,9 +14,11 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 WHEEL_SHA256 = "bad70bdc2be0dfa9880d60129c3a1339678f08f493184f637dc2825c3e27b8d2"
@@ -34,7 +36,8 @@ PARTS = {
 }
 TRAITS = r"targets/(head|nose|mouth|chin|eyes|cheek|forehead|eyebrows|ears)/(?:[lr]-)?(.*)\.target\.gz"
 NOT_TRAITS = r"head-(trans|angle)|(nose|mouth)-trans-(in|out)|pointed|eye-height2"  # lopsided, elfin or shut
-# Vertices of base.obj at dlib's 68 points: found by dlib on a frontal render, then made symmetric.
+# Vertices of base.obj at dlib's 68 points: dlib's own on a frontal render, made symmetric, with the brows,
+# nostrils and mouth corners moved to their ends on the mesh.
 LANDMARKS = [
     5402, 5201, 5204, 5206, 5240, 915, 891, 5292, 5296,  # outline, to the chin
     11898, 7593, 7617, 11849, 11817, 11815, 11812, 12001,  # outline
@@ -57,7 +60,7 @@ def read_mesh(text: str) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]
     return np.array(rows["v"], float), np.array(rows["vt"], float), quads
 
 
-def build(wheel: ZipFile) -> dict[str, np.ndarray]:
+def build(wheel: ZipFile) -> dict[str, Any]:
     base, texture_points, groups = read_mesh(wheel.read(MPFB + "3dobjs/base.obj").decode())
     groups = {name: groups[name][base[groups[name][..., 0], 1].max(axis=1) > NECK] for name in PARTS}
     base[:, 1] = base[:, 1].clip(min=NECK)
@@ -97,7 +100,7 @@ def build(wheel: ZipFile) -> dict[str, np.ndarray]:
         elif "/faceunits/" in name:
             units[Path(name).stem] = target(name)
 
-    def thousandths(lengths: object) -> np.ndarray:
+    def thousandths(lengths: ArrayLike) -> np.ndarray:
         return np.rint(np.multiply(lengths, 1000)).astype(np.int16)
 
     return {

@@ -35,5 +35,5 @@ def random_head(seed: int) -> Head:
     ancestry = rng.dirichlet([0.5, 0.5, 0.5])
     vertices = np.einsum("s,a,r,sarvx->vx", [1 - sex, sex], [1 - age, age], ancestry, model.archetypes)
     vertices += np.tensordot(rng.uniform(-0.25, 0.25, len(model.traits)), model.traits, axes=1)
-    looks = random_looks(rng, male, tone=ancestry @ _SKIN_TONES * rng.uniform(0.92, 1.08))
+    looks = random_looks(rng, male, tone=float(ancestry @ _SKIN_TONES) * rng.uniform(0.92, 1.08))
     return Head(vertices + looks.hair[:, None] * vertex_normals(vertices), looks)

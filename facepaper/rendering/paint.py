@@ -46,7 +46,7 @@ def corner_texels() -> np.ndarray:
     uv = _unroll(corners, corners[..., 0].mean(axis=1, keepdims=True))
     uv[part == "eye"] = corners[part == "eye", :2] + (0, _STRIP)
     uv[part == "teeth"] = corners[part == "teeth", :2] * (1, 0) + (_TEETH, _STRIP)
-    return (uv - (U.min(), V.min())) * TEXELS_PER_UNIT
+    return ((uv - (U.min(), V.min())) * TEXELS_PER_UNIT).astype(np.float32)
 
 
 def _step(distance: np.ndarray, width: float) -> np.ndarray:
@@ -153,4 +153,6 @@ def random_looks(rng: np.random.Generator, male: bool, tone: float) -> Looks:
     volume = rng.uniform(0.03, 0.11) if male else rng.uniform(0.06, 0.14)
     standoff = volume * _step(above - 0.12, 0.4) * (1 - model.ears) * (model.part == "skin")
     gloss = rng.uniform(0.04, 0.12) / tone * (1 + model.lips) * (model.part == "skin")
-    return Looks(texture, tint, gloss, np.where(model.part == "teeth", 0.9, 0.25), standoff)
+    return Looks(
+        texture.astype(np.float32), tint, gloss, np.where(model.part == "teeth", 0.9, 0.25), standoff
+    )

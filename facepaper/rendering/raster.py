@@ -43,8 +43,8 @@ def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) ->
         width = min((max(x[a], x[b], x[c]) >> _BITS) + 1, size) - left
         height = min((max(y[a], y[b], y[c]) >> _BITS) + 1, size) - top
         front = (y[b] - y[a]) * (x[c] - x[a]) > (x[b] - x[a]) * (y[c] - y[a])
-        box = boxes[count]
-        box[0], box[1], box[2], box[3], box[4] = triangle, left, top, width, height
+        boxes[count, 0], boxes[count, 1], boxes[count, 2] = triangle, left, top
+        boxes[count, 3], boxes[count, 4] = width, height
         count += np.uint64(front & (width > 0) & (height > 0))
 
     for index in range(count):
@@ -54,19 +54,18 @@ def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) ->
         bx, by, cx, cy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
         area = by * cx - bx * cy
         rise_b, rise_c = int(((z[b] - z[a]) << 32) / area), int(((z[c] - z[a]) << 32) / area)
-        column, row, ax, ay, az = np.int64(left), np.int64(top), x[a], y[a], z[a]
-        for _ in range(width * height):
-            dx, dy = column * _PIXEL - ax, row * _PIXEL - ay
+        dx, ay, az = left * _PIXEL - x[a], y[a], z[a]
+        for row in range(top, top + height):
+            dy, start = row * _PIXEL - ay, np.uint64(row * size + left)
             to_b, to_c = dy * cx - dx * cy, dx * by - dy * bx  # barycentric weights, times the area
-            outside = (to_b | to_c | (area - to_b - to_c)) >> 63  # all ones if a weight is negative
-            entry = (az + ((to_b * rise_b + to_c * rise_c) >> 32)) << _TRIANGLE_BITS | triangle
-            pixel = np.uint64(row * size + column)
-            pixels[pixel] = max(pixels[pixel], entry | outside)
-            wraps = column + 1 == left + width
-            column, row = column + 1 - wraps * width, row + wraps
+            for step in range(np.uint64(width)):
+                outside = (to_b | to_c | (area - to_b - to_c)) >> 63  # all ones if a weight is negative
+                entry = (az + ((to_b * rise_b + to_c * rise_c) >> 32)) << _TRIANGLE_BITS | triangle
+                pixels[start + step] = max(pixels[start + step], entry | outside)
+                to_b, to_c = to_b - cy * _PIXEL, to_c + by * _PIXEL
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def shade(
     nearest: np.ndarray,
     points: np.ndarray,
@@ -78,24 +77,23 @@ def shade(
 ) -> None:
     """Where a triangle covers the uint8 ``image``, write its vertices' ``light`` times the texture.
 
-    ``texels`` (triangles, 3, 2) is each corner's column and row in ``texture``, short of its last ones.
+    ``texels`` (triangles, 3, 2) is each corner's column and row in ``texture``.
     """
-    x, y, one = points[0], points[1], np.uint64(1)
-    for row in range(len(image)):
-        for column in range(len(image)):
+    x, y = points[0], points[1]
+    for row in range(np.uint64(len(image))):
+        for column in range(np.uint64(len(image))):
             if nearest[row, column]:
                 triangle = np.uint16(nearest[row, column])
                 a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
                 bx, by, cx, cy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
-                dx, dy, per_area = column * _PIXEL - x[a], row * _PIXEL - y[a], 1 / (by * cx - bx * cy)
+                dx, dy = np.int64(column) * _PIXEL - x[a], np.int64(row) * _PIXEL - y[a]
+                per_area = 1 / (by * cx - bx * cy)
                 wb, wc = (dy * cx - dx * cy) * per_area, (dx * by - dy * bx) * per_area
                 wa = 1 - wb - wc
                 u = wa * texels[triangle, 0, 0] + wb * texels[triangle, 1, 0] + wc * texels[triangle, 2, 0]
                 v = wa * texels[triangle, 0, 1] + wb * texels[triangle, 1, 1] + wc * texels[triangle, 2, 1]
-                i, j = np.uint32(v), np.uint32(u)
-                upper = texture[i, j] + (u - j) * (texture[i, j + one] - texture[i, j])
-                lower = texture[i + one, j] + (u - j) * (texture[i + one, j + one] - texture[i + one, j])
-                grey = (wa * light[a] + wb * light[b] + wc * light[c]) * (upper + (v - i) * (lower - upper))
+                texel = texture[np.uint16(v + 0.5), np.uint16(u + 0.5)]
+                grey = (wa * light[a] + wb * light[b] + wc * light[c]) * texel
                 image[row, column] = min(max(int(255 * grey + 0.5), 0), 255)
 
 
