@@ -20,8 +20,11 @@ from facepaper.aspcm import ASPCM, check_poses, check_probes, check_views, pose_
 PRINTED_STEP = 0.01
 TOLERANCE = 0.01
 """A probe has converged when eq. (5) asks for a turn of less than this many degrees."""
-MAX_STEPS = {"secant": 100, "printed": 5000}
+PATIENCE = 50.0
+"""A probe is given up when its step lengths add up to this: 5,000 printed steps. Both solvers then leave it
+at the same place, which matters with fewer shape components than angles, where it drifts without end."""
 _LONGEST_MOVE = 10.0  # degrees; a longer one could leap to a solution that small steps would never reach
+_LONGEST_STEP = 1.5  # eq. (5) is scaled so that 1 is about right, and 2 would overshoot without end
 _BLOCK = 1024  # probes evaluated together, so that the intermediate arrays stay in the processor's cache
 
 
@@ -96,8 +99,8 @@ class CASPCM(BaseEstimator):
             return poses, converged
         if not converged.all():
             warnings.warn(
-                f"{np.sum(~converged)} of {len(poses)} probes did not converge in {MAX_STEPS[self.solver]} "
-                "steps; analyze(shapes, return_converged=True) says which.",
+                f"{np.sum(~converged)} of {len(poses)} probes did not converge; "
+                "analyze(shapes, return_converged=True) says which.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -114,18 +117,21 @@ class CASPCM(BaseEstimator):
         converged = np.zeros(len(poses), bool)
         rows = np.arange(len(poses))  # the probes that are still moving
         step = np.full(len(poses), PRINTED_STEP if self.solver == "printed" else 0.7)
-        turn = self._turn(shapes, poses)
-        for _ in range(MAX_STEPS[self.solver] + 1):
+        turn, left = self._turn(shapes, poses), np.full(len(poses), PATIENCE)
+        while True:
             size = np.sqrt(_dot(turn, turn))
-            if (done := size < TOLERANCE).any():
-                converged[rows[done]] = True
-                rows, shapes, step, turn, size = (a[~done] for a in (rows, shapes, step, turn, size))
+            if not (moving := (size >= TOLERANCE) & (left > PRINTED_STEP / 2)).all():
+                converged[rows[size < TOLERANCE]] = True
+                rows, shapes, step, turn, size, left = (
+                    a[moving] for a in (rows, shapes, step, turn, size, left)
+                )
             yield poses, converged
             if not len(rows):
                 return
             if self.solver == "secant":
-                step = np.minimum(step, _LONGEST_MOVE / size)
+                step = np.maximum(np.minimum(step, np.minimum(_LONGEST_MOVE / size, left)), PRINTED_STEP)
             poses[rows] += step[:, None] * turn  # eq. (6)
+            left -= step
             before, turn = turn, self._turn(shapes, poses[rows])
             if self.solver == "secant":
                 step = _secant_step(step, before, turn)
@@ -169,7 +175,7 @@ class CASPCM(BaseEstimator):
     def _check_settings(self) -> None:
         if not isinstance(self.p, int | float | np.number) or not 1e-6 <= self.p <= 1e6:
             raise ValueError(f"p must be a positive number, from 1e-6 to 1e6, not {self.p!r}.")
-        if self.solver not in MAX_STEPS:
+        if self.solver not in ("secant", "printed"):
             raise ValueError(f"solver must be 'secant' or 'printed', not {self.solver!r}.")
 
     def _check_fitted(self) -> None:
@@ -181,7 +187,7 @@ def _secant_step(step: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.
     """The step length that would have left the least Δθ, had Δθ changed linearly along the last move."""
     change = before - after
     best = step * _dot(before, change) / np.maximum(_dot(change, change), 1e-300)
-    return np.where(best > 0, np.minimum(best, 4 * step), 2 * step)  # where Δθ grows on the way, hurry on
+    return np.minimum(np.where(best > 0, best, 2 * step), _LONGEST_STEP)  # where Δθ grows, hurry on
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

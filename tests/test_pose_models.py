@@ -175,6 +175,16 @@ def test_both_solvers_agree_and_the_default_needs_a_twentieth_of_the_work(person
     assert 20 * work[0] < work[1]
 
 
+def test_both_solvers_give_up_at_the_same_place_when_one_component_cannot_fix_three_angles():
+    poses = draw_poses(80)
+    model = CASPCM(centers(), n_shape_components=1).fit(*rigid_head(poses), poses)
+    shapes = rigid_head(draw_poses(10, seed=1))[0]
+    quick, converged = model.analyze(shapes, return_converged=True)
+    printed, _ = model.set_params(solver="printed").analyze(shapes, return_converged=True)
+    assert not converged.all()
+    assert np.abs(quick - printed).mean() < 0.2
+
+
 def test_a_probe_gets_the_same_answer_alone_or_in_a_batch(fitted):
     shapes = rigid_head(draw_poses(200, seed=1))[0]  # more than one block
     together = fitted.analyze(shapes)
@@ -185,10 +195,10 @@ def test_a_probe_gets_the_same_answer_alone_or_in_a_batch(fitted):
 def test_probes_that_do_not_converge_are_reported(fitted, monkeypatch):
     shapes = rigid_head(draw_poses(10, seed=1))[0]
     full = fitted.analyze(shapes)
-    monkeypatch.setitem(caspcm.MAX_STEPS, "secant", 3)
+    monkeypatch.setattr(caspcm, "PATIENCE", 2.8)
     poses, converged = fitted.analyze(shapes, return_converged=True)
     assert 0 < converged.sum() < 70
-    np.testing.assert_allclose(poses[converged], full[converged])
+    np.testing.assert_allclose(poses[converged], full[converged], atol=0.02)
     with pytest.warns(ConvergenceWarning, match=f"{np.sum(~converged)} of 70 probes did not converge"):
         fitted.analyze(shapes)
 
