@@ -1,13 +1,87 @@
-"""Settings shared by the tests and by nbval's run of the notebooks."""
+"""Settings for the whole test run, and three things that nbval lacks.
+
+It gets a numeric tolerance, fails a notebook that was stripped of its outputs, and tries each exercise's
+check on the student's blank, in the kernel that is running anyway.
+"""
 
 import os
+import re
 import tempfile
+from decimal import Decimal
+
+import pytest
+from nbval.plugin import IPyNbCell
+
+from facepaper.course import blank
+from facepaper.own_kernel import absolute_settings, thread_limits
+
+RELATIVE = Decimal("0.005")
+ZERO = Decimal("1e-9")
+NUMBER = re.compile(r"(?<![\w.])(-?\d+\.?\d*(?:e[-+]?\d{1,3})?)(?!\w)")
 
 
 def pytest_configure(config):
-    # Set in the environment before any worker or kernel starts, so that they all share one cache.
-    os.environ["FACEPAPER_STATIC"] = "1"
+    # Set before any worker or kernel starts, so that they all share one cache.
+    os.environ.update(absolute_settings(), FACEPAPER_STATIC="1")
+    if config.getoption("numprocesses", None):
+        os.environ.update(thread_limits(1))
+    os.environ.pop("MPLBACKEND", None)
     if not os.environ.get("FACEPAPER_CACHE"):
         cache = tempfile.TemporaryDirectory(prefix="facepaper-test-cache-")
         config.add_cleanup(cache.cleanup)
         os.environ["FACEPAPER_CACHE"] = cache.name
+
+
+def close(first, second):
+    """Whole numbers must be equal. Others may differ by 0.5 % and one unit of the last printed digit."""
+    first, second = Decimal(first), Decimal(second)
+    size, last_digit = max(abs(first), abs(second)), min(first.as_tuple()[2], second.as_tuple()[2])
+    if last_digit == 0:
+        return first == second
+    return size < ZERO or abs(first - second) <= RELATIVE * size + Decimal(10) ** last_digit
+
+
+class Tolerant(str):
+    """Text that equals another if their numbers are close and the rest differs only in spacing."""
+
+    def __eq__(self, other):
+        ours, theirs = NUMBER.split(self), NUMBER.split(other)
+        same_words = [part.split() for part in ours[::2]] == [part.split() for part in theirs[::2]]
+        return same_words and all(map(close, ours[1::2], theirs[1::2]))
+
+    def __ne__(self, other):
+        return not self == other
+
+
+class CheckFailsOnBlank(pytest.Item):
+    def __init__(self, *, solution, check, **arguments):
+        super().__init__(**arguments)
+        self.solution, self.check = solution, check
+
+    def runtest(self):
+        source = f"{blank(self.solution.source)}\n{self.check.source}"
+        reply = self.parent.kernel.kc.execute(source, stop_on_error=False, reply=True, timeout=600)["content"]
+        if reply.get("ename") != "WrongAnswer":
+            outcome = f"raised {reply['ename']}: {reply['evalue']}" if "ename" in reply else "passed"
+            pytest.fail(f"On a blank answer this check {outcome}\n\n{source}", pytrace=False)
+
+
+def pytest_collection_modifyitems(items):
+    extended = []
+    for item in items:
+        if isinstance(item, IPyNbCell):
+            item.sanitize = lambda output: Tolerant(output) if isinstance(output, str) else output
+            item.parent.skip_compare = {*item.parent.skip_compare, "text/html", "stderr"}
+            if "solution" in item.cell.metadata.get("tags", []):
+                code = [cell for cell in item.parent.nb.cells if cell.cell_type == "code"]
+                cells = {"solution": item.cell, "check": code[item.cell_num + 1]}
+                extended.append(
+                    CheckFailsOnBlank.from_parent(item.parent, name=f"{item.name} blank", **cells)
+                )
+        extended.append(item)
+    items[:] = extended
+
+
+def pytest_runtest_call(item):
+    if isinstance(item, IPyNbCell) and item.cell.source.strip() and item.cell.execution_count is None:
+        pytest.fail("This cell has no stored run to compare with: use `make notebooks`.", pytrace=False)

@@ -13,11 +13,6 @@ class WrongAnswer(AssertionError):
         return [f"Not yet. {self}"]
 
 
-def blank() -> Any:
-    """The body of a function that the student has still to write."""
-    raise WrongAnswer("The function is still blank: replace its last line with your own code.")
-
-
 def check(answer: Any, expected: Any, hint: str = "", tolerance: float = 1e-6) -> None:
     """Print "Correct.", or raise an AssertionError that says what is wrong without giving the answer away.
 
@@ -29,19 +24,21 @@ def check(answer: Any, expected: Any, hint: str = "", tolerance: float = 1e-6) -
 
 
 def _fault(answer: Any, expected: Any, tolerance: float) -> str:
-    if answer is ... or answer is None:
-        return "The answer is still blank." if answer is ... else "The answer is None: is a return missing?"
+    if answer is None:
+        return "The answer is None: is a return missing?"
     try:
         ours, theirs = _as_array(expected), _as_array(answer)
     except ValueError:
         return "The parts of the answer differ in length."
+    if theirs.dtype == object and any(value is ... for value in theirs.flat):
+        return "The answer is still blank."
     if theirs.shape != ours.shape:
         return f"The answer is {_shape(theirs)}, but should be {_shape(ours)}."
     if ours.dtype.kind not in "biufc":
         fold = np.vectorize(lambda value: str(value).strip().casefold(), otypes=[object])
         wrong = fold(theirs) != fold(ours)
     elif theirs.dtype.kind not in "biufc":
-        return f"The answer should be made of numbers, but it is a {type(answer).__name__}."
+        return f"The answer should be made of numbers, not of {type(theirs.item(0)).__name__}."
     else:
         wrong = ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
     if not np.any(wrong):

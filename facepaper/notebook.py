@@ -2,10 +2,8 @@
 
 import json
 import os
-import platform
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
-from importlib.metadata import version
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -17,10 +15,9 @@ from facepaper import scores as score_tables
 from facepaper.checking import check
 from facepaper.plots.style import use_style
 from facepaper.score_text import as_text
+from facepaper.versions import library_versions
 
 __all__ = ["check", "show_scores", "slider", "stamp", "start"]
-
-_LIBRARIES = ("facepaper", "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "matplotlib")
 
 
 def start() -> None:
@@ -36,7 +33,7 @@ def stamp(*datasets: Any) -> None:
 
     They are in the HTML form of the output alone, which nbval does not compare.
     """
-    versions = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    versions = library_versions()
     checksums = {data.name: data.checksum for data in datasets}
     parts = [f"{name} {number}" for name, number in versions.items()]
     parts += [f"data: {name}, SHA-256 {checksum[:12]}" for name, checksum in checksums.items()]

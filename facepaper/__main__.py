@@ -1,0 +1,3 @@
+from facepaper.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,25 @@
+"""``make notebooks``: executes the committed notebooks again, in place."""
+
+import sys
+from collections.abc import Iterable
+
+import nbformat
+
+from facepaper.report.execution import Job, execute_all
+from facepaper.report.sources import find_notebooks
+
+
+def refresh(names: Iterable[str]) -> None:
+    """Store new outputs, and nothing that tells of the time or the machine."""
+    for job, notebook in execute_all([Job(path, {}) for path in find_notebooks(names)]):
+        notebook.metadata = {
+            "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+            "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+        }
+        for cell in notebook.cells:
+            cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.tags else {}
+        nbformat.write(notebook, job.path)
+
+
+if __name__ == "__main__":
+    refresh(sys.argv[1:])

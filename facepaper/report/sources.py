@@ -1,0 +1,50 @@
+"""Finds and reads notebooks. It reads them as plain JSON, because nbformat takes over a second to import."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from facepaper.locations import NOTEBOOKS
+
+Json = dict[str, Any]
+
+
+def find_notebooks(names: Iterable[str | Path] = ()) -> list[Path]:
+    """The notebooks meant by numbers, names or paths; by default, all the shipped ones."""
+    shipped = sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+    known = {key: path for path in shipped for key in (path.name[:2], path.stem, path.name)}
+    found: dict[str, Path] = {}
+    for name in map(str, names):
+        own = Path(name).expanduser()
+        path = own.resolve() if own.suffix == ".ipynb" and own.is_file() else known.get(name.zfill(2))
+        if path is None:
+            stems = ", ".join(path.stem for path in shipped)
+            raise ValueError(f"There is no notebook {name!r}. Give an .ipynb file or the number of: {stems}.")
+        if found.setdefault(path.stem.casefold(), path) != path or path.stem.casefold() == "index":
+            raise ValueError(f"Two pages of the report would be called {path.stem}.html. Rename {name}.")
+    return list(found.values()) or shipped
+
+
+def read_notebook(path: Path) -> Json:
+    try:
+        notebook = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not a notebook: {error}") from None
+    if not isinstance(notebook, dict) or "cells" not in notebook:
+        raise ValueError(f"{path} is not a notebook: it has no cells.")
+    return notebook
+
+
+def source_of(cell: Json) -> str:
+    return "".join(cell["source"])
+
+
+def tags_of(cell: Json) -> list[str]:
+    return cell["metadata"].get("tags", [])
+
+
+def title_of(path: Path) -> str:
+    """The notebook's first heading, or its name."""
+    prose = (source_of(cell) for cell in read_notebook(path)["cells"] if cell["cell_type"] == "markdown")
+    return next((text.splitlines()[0][2:] for text in prose if text.startswith("# ")), path.stem)

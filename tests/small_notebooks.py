@@ -1,0 +1,60 @@
+"""Notebooks that run in a moment, for testing the tools around the real ones."""
+
+import json
+
+
+def cell(source, *tags, printed=None, kind="code"):
+    """``printed`` is the cell's stored output; without it the cell has never run."""
+    made = {"cell_type": kind, "metadata": {"tags": list(tags)}, "source": source}
+    if kind == "code":
+        outputs = [{"output_type": "stream", "name": "stdout", "text": printed}] if printed else []
+        made |= {"outputs": outputs, "execution_count": None if printed is None else 1}
+    return made
+
+
+def prose(source):
+    return cell(source, kind="markdown")
+
+
+def write_notebook(path, *cells):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [{**made, "id": f"cell-{number}"} for number, made in enumerate(cells)]
+    notebook = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(notebook), encoding="utf-8")
+    return path
+
+
+PARAMETERS = """
+dataset = "rendered"  # the faces
+degree = 6  # the kernel's degree (1 to 20)
+p = 1.0  # the width (above 0)
+ps = [1, 1.5]  # widths to try (at least 0.1)
+solver = "newton"  # which solver (one of: newton, printed)
+label = "表情 # one"  # any text (even this)
+photo = ""  # a new photo (a file)
+quick = False  # skip the slow parts
+"""
+
+SCORING = """
+from types import SimpleNamespace
+from facepaper.notebook import show_scores, slider, stamp, start
+from facepaper.scores import Score, score_table
+import matplotlib.pyplot as plt
+
+start()
+data = SimpleNamespace(name=label, checksum="c0ffee" * 8)
+rows = [
+    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 80.0 + degree, 1.5),
+    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 70.0, detail="fold 1"),
+    Score("zhou2009", "Fig. 7", "PCA", "person accuracy", float("nan")),
+]
+show_scores(score_table(rows), data)
+slider(lambda power: plt.plot([1, 2**power]), power=range(3))
+stamp(data)
+"""
+
+
+def scoring_notebook(path):
+    introduction = prose(r"# 01 · Scores" "\n\n" r"$\frac{a}{b}$ [next](second.ipynb) [absent](third.ipynb)")
+    return write_notebook(path, introduction, cell(PARAMETERS, "parameters"), cell(SCORING))

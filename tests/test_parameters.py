@@ -1,0 +1,129 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from small_notebooks import PARAMETERS, cell, write_notebook
+
+from facepaper import cli, recording
+from facepaper.report.grid import read_grid
+from facepaper.report.parameters import assign
+from facepaper.report.sources import find_notebooks
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_notebook(tmp_path / "one.ipynb", cell(PARAMETERS, "parameters"))
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "value"),
+    [
+        ("degree", "007", 7),
+        ("degree", 20, 20),
+        ("p", "1e-3", 0.001),
+        ("p", "2", 2.0),
+        ("ps", "0.5,1", [0.5, 1.0]),
+        ("ps", "[0.5, 1]", [0.5, 1.0]),
+        ("ps", "0.5 1", [0.5, 1.0]),
+        ("ps", (2,), [2.0]),
+        ("label", "007", "007"),
+        ("label", "2024_01", "2024_01"),
+        ("label", "false", "false"),
+        ("quick", "false", False),
+        ("quick", True, True),
+        ("solver", "printed", "printed"),
+        ("dataset", "rendered-ar", "rendered-ar"),
+    ],
+)
+def test_a_value_takes_the_type_of_its_default(notebook, name, given, value):
+    assert repr(assign([notebook], {name: given})[notebook]) == repr({name: value})
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "message"),
+    [
+        ("degre", "3", "Valid parameters: dataset, degree, label"),
+        ("degree", "2.5", "whole number"),
+        ("degree", "21", "1 to 20"),
+        ("degree", [1, 2], "one value"),
+        ("p", "0", "above 0"),
+        ("p", "nan", "a number"),
+        ("ps", "1,0", "at least 0.1"),
+        ("ps", "[]", "at least one"),
+        ("solver", "magic", "newton, printed"),
+        ("quick", "perhaps", "true or false"),
+        ("photo", "absent.jpg", "must be a file"),
+        ("dataset", "absent", "rendered"),
+    ],
+)
+def test_a_wrong_parameter_is_refused_with_the_valid_ones(notebook, capsys, name, given, message):
+    with pytest.raises(ValueError, match=message):
+        assign([notebook], {name: given})
+    if isinstance(given, str):
+        assert cli.main(["report", str(notebook), "-p", name, given]) == 2
+        assert message in capsys.readouterr().err
+        assert not Path("report").exists()
+
+
+def test_paths_are_resolved_against_the_callers_folder(notebook):
+    Path("007").mkdir()
+    Path("007/me.jpg").touch()
+    values = assign([notebook], {"dataset": "007", "photo": "007/me.jpg"})[notebook]
+    assert values == {"dataset": str(Path.cwd() / "007"), "photo": str(Path.cwd() / "007" / "me.jpg")}
+
+
+def test_each_notebook_gets_only_the_parameters_it_has(notebook):
+    other = write_notebook(Path("two.ipynb"), cell("seed = 0", "parameters"))
+    assert assign([notebook, other], {"seed": "3", "p": "2"}) == {notebook: {"p": 2.0}, other: {"seed": 3}}
+
+
+def test_notebooks_are_found_by_number_name_or_path(notebook):
+    first = find_notebooks()[0]
+    assert find_notebooks([first.name[1], first.name[:2], first.stem, "one.ipynb"]) == [first, notebook]
+    with pytest.raises(ValueError, match=first.stem):
+        find_notebooks(["99"])
+
+
+def test_a_grid_keeps_text_and_knows_a_list_from_a_choice_of_lists(notebook):
+    Path("grid.yml").write_text("label: [007, no]\ndegree: 3\nps: [1, 2]\n", encoding="utf-8-sig")
+    fixed = {"degree": "3", "ps": ["1", "2"]}
+    assert read_grid(Path("grid.yml"), [notebook]) == [{"label": "007", **fixed}, {"label": "no", **fixed}]
+    Path("grid.yml").write_text("ps: [[1, 2], [3]]")
+    assert read_grid(Path("grid.yml"), [notebook]) == [{"ps": ["1", "2"]}, {"ps": ["3"]}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "one parameter a line"),
+        ("degree: [1", "Cannot read"),
+        ("degree: []", "no list of values"),
+        ("degree: [1]\ndegree: [2]", "twice"),
+        ("degree: [1, 99]", "1 to 20"),
+        ("size: [1]", "Unknown parameter"),
+        ("p: [1, 2]", "both in the grid and by -p"),
+        (f"degree: {[1] * 30}\nlabel: {[1] * 30}", "the limit is 500"),
+    ],
+)
+def test_a_wrong_grid_is_refused(notebook, capsys, text, message):
+    Path("grid.yml").write_text(text)
+    assert cli.main(["report", str(notebook), "--grid", "grid.yml", "-p", "p", "1"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "facepaper", "report", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--grid" in done.stdout
+    assert not [name for name in ("numpy", "nbformat", "jupyter") if name in done.stderr]
+
+
+def test_record_takes_every_recorded_set(notebook, monkeypatch):
+    calls = []
+    monkeypatch.setattr(recording, "record", lambda *call: calls.append(call))
+    assert cli.main(["record"]) == 2
+    assert cli.main(["record", "--jaffe", ".", "--london", "absent"]) == 2
+    assert cli.main(["record", *(f"--{name}=." for name in recording.DATASETS)]) == 0
+    assert calls == [(name, Path()) for name in recording.DATASETS]
