@@ -49,7 +49,9 @@ def measurements(results: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
 
 def plot(figures: Sequence[tuple[Any, pd.DataFrame]], runs: Sequence[Run]) -> bytes:
     """A PNG with one panel for each of the first measurements, and one line in it for each run."""
-    figures = figures[:_PANELS]
+    figures = [(key, rows) for key, rows in figures if rows["measured"].notna().any()][:_PANELS]
+    if not figures:
+        return b""
     columns = min(len(figures), 2)
     lines = -(-len(figures) // columns)
     labels = [", ".join(f"{name} {text[-24:]}" for name, text in settings_of(run).items()) for run in runs]

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +37,9 @@ class Job(NamedTuple):
         return " ".join([self.path.stem, *(f"{name}={value}" for name, value in self.parameters.items())])
 
 
-def execute_all(jobs: Sequence[Job], workers: int | None = None) -> Iterator[tuple[Job, NotebookNode]]:
+def execute_all(
+    jobs: Sequence[Job], workers: int | None = None
+) -> Generator[tuple[Job, NotebookNode], None, None]:
     """Yield each job with its executed notebook as it finishes. The first failure stops the rest."""
     cores = joblib.cpu_count()
     if workers is None:
@@ -47,7 +49,7 @@ def execute_all(jobs: Sequence[Job], workers: int | None = None) -> Iterator[tup
     rank = {number: place for place, number in enumerate(_FIRST)}
     jobs = sorted(jobs, key=lambda job: rank.get(job.path.name[:2], len(rank)))
     tqdm.write(f"Running {len(jobs)} notebook{'s' * (len(jobs) > 1)}, {workers} at a time", sys.stderr)
-    # Threads are enough, since each only waits for its kernel. Dask reads n_jobs=1 as "stay here".
+    # Threads are enough, since each only waits for its kernel.
     parallel = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator_unordered")
     try:
         finished = parallel(joblib.delayed(_execute)(job, max(cores // workers, 1)) for job in jobs)

@@ -44,7 +44,7 @@ class Parameter:
         if self.name.endswith("dataset"):
             return self._dataset(text)
         try:
-            value = _TRUTH[text.lower()] if kind is bool else kind(text) if kind in _KINDS else text
+            value: Any = _TRUTH[text.lower()] if kind is bool else kind(text) if kind in _KINDS else text
             if kind is float and not math.isfinite(value):
                 raise ValueError
         except (KeyError, ValueError):

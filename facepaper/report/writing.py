@@ -65,7 +65,7 @@ def write_comparison(folder: Path, runs: Sequence[Run], pdf: bool) -> None:
         folder / "index.html",
         settings={run.name: comparison.settings_of(run) for run in runs},
         figures=figures,
-        plot=base64.b64encode(comparison.plot(figures, runs)).decode() if figures else "",
+        plot=base64.b64encode(comparison.plot(figures, runs)).decode(),
         pdf=pdf,
     )
     if pdf:
