@@ -1,10 +1,12 @@
 """Rebuild the model-labelled landmarks in this folder. Needs dlib.
 
 python data/landmarks/make_landmarks.py jaffe FOLDER_OR_ZIP
+python data/landmarks/make_landmarks.py pointing04 FOLDER_OR_ZIP
 python data/landmarks/make_landmarks.py astronaut
 """
 
 import argparse
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,10 +14,15 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from facepaper.datasets import detection, jaffe, shipped
+from facepaper.datasets import detection, jaffe, pointing, shipped
 from facepaper.datasets.astronaut import photograph
-from facepaper.datasets.files import open_files, read
+from facepaper.datasets.files import open_files, read, read_text
+from facepaper.datasets.framing import frame_of_face
 from facepaper.datasets.images import decode
+from facepaper.progress import progress
+
+STEADY, MAX_SPREAD = 1.5, 3.5  # px of the standard crop; see Detector.refine
+MAX_SIZE_CHANGE = 0.2
 
 Marked = Iterator[tuple[str, Image.Image, np.ndarray]]
 
@@ -32,8 +39,53 @@ def mark_jaffe(detector: detection.Detector, source: Path) -> Marked:
                 yield match["number"], image, detector.landmarks(image)
 
 
+def mark_pointing(detector: detection.Detector, source: Path) -> Marked:
+    """Keep a fit if the predictor agrees with itself, and the face has the size it has in the rest of its series.
+
+    Beyond 60 degrees of pan or tilt, half the face is hidden and the predictor invents it, so those photos are
+    not tried. The angles play no other part: they cannot leak into the points.
+    """
+    with open_files(source) as files:
+        photos = pointing.by_key([name for name in files if name.endswith(".jpg")]).values()
+        within = [match for match in photos if max(abs(int(match["pan"])), abs(int(match["tilt"]))) <= 60]
+        for _, series in itertools.groupby(progress(within, "Marking"), lambda match: match["key"][:3]):
+            tried = []
+            for match in series:
+                image = decode(read(files[match.string]))
+                box = read_text(files[match.string.removesuffix(".jpg") + ".txt"]).split()[-4:]
+                tried.append((match["key"], image, list(fits(detector, image, np.array(box[:2], float)))))
+            usual = np.median([scale for *_, found in tried for spread, scale, _ in found if spread < STEADY])
+            for key, image, found in tried:
+                good = [
+                    fit
+                    for fit in found
+                    if fit[0] < MAX_SPREAD and abs(np.log(fit[1] / usual)) < MAX_SIZE_CHANGE
+                ]
+                if good:
+                    yield key, image, min(good, key=lambda fit: fit[0])[2]
+
+
+def fits(
+    detector: detection.Detector, image: Image.Image, middle: np.ndarray
+) -> Iterator[tuple[float, float, np.ndarray]]:
+    """Spread, scale and points, from the finder's faintest match at the database's face box, then from that box."""
+    pixels = np.asarray(image)
+    near = [
+        (centre, side)
+        for centre, side, _ in detector.find(pixels, -0.8)
+        if np.abs(centre - middle).max() < 40
+    ]
+    for centre, side in [*near[:1], (middle, 120), (middle, 145)]:
+        points = detector.predict(pixels, centre, side)
+        for _ in range(2):
+            points, spread = detector.refine(image, points)
+        yield spread, frame_of_face(points).scale, points
+        if spread < STEADY:
+            return
+
+
 def main() -> None:
-    markers = {"astronaut": mark_astronaut, "jaffe": mark_jaffe}
+    markers = {"astronaut": mark_astronaut, "jaffe": mark_jaffe, "pointing04": mark_pointing}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -43,7 +95,9 @@ def main() -> None:
     marked = markers[arguments.dataset](detection.detector(detection.model_file()), arguments.source)
     rows = {key: np.r_[image.size, shipped.signature(image), points.ravel()] for key, image, points in marked}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=shipped.COLUMNS).round(1)
-    table.to_csv(shipped.FOLDER / shipped.TABLES[arguments.dataset], index_label="image", float_format="%g")
+    path = shipped.FOLDER / shipped.TABLES[arguments.dataset]
+    compression = {"method": "gzip", "mtime": 0} if path.suffix == ".gz" else None
+    table.to_csv(path, index_label="image", float_format="%g", compression=compression)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,9 @@ MIRROR = np.r_[
 ]  # fmt: skip
 _BOX = 128  # the side of dlib's box around a face of the standard size
 _NUDGES = np.array([[0, 0], [-5, -5], [5, -5], [-5, 5], [5, 5]])
-_SEARCH_SIDES = (400, 800, 1600)  # dlib sees faces of 75 px and more, so down to 1/20 of the photo
+# The longer side and the turn, in degrees, of each copy to search. dlib sees upright faces of 75 px and more.
+_SEARCHES = ((400, 0), (800, 0), (400, 25), (400, -25), (800, 25), (800, -25), (1600, 0))
+_MARGIN = 24  # the finder misses a face that fills the picture
 _SURE = 0.4  # patterns that only resemble a face score less
 
 
@@ -73,24 +76,33 @@ class Detector:
 
     def landmarks(self, image: Image.Image) -> np.ndarray:
         """(68, 2) in the image's pixels. Raises ``ValueError`` unless there is exactly one face."""
-        points = self._rough_landmarks(image)
-        for _ in range(2):  # the second pass no longer depends on where the finder put its box
+        points, score = self._search(image)
+        if points is not None:
             points = self.refine(image, points)[0]
-        return points
+            points, spread = self.refine(image, points)  # no longer depends on where the finder put its box
+            if spread < (6 if score > _SURE else 2):  # on what is no upright face, the answers scatter
+                return points
+        raise ValueError(
+            "shows no face that the detector can find (it needs an upright face with both eyes in view)"
+        )
 
     def refine(self, image: Image.Image, points: np.ndarray) -> tuple[np.ndarray, float]:
-        """Predict again on the standard crop, from five nudged boxes and from their mirror images.
+        """Predict again on the standard crop, set upright, from five nudged boxes and their mirror images.
 
-        Returns the mean of the ten answers and their mean distance from it, in pixels of the crop.
+        Returns the mean of the ten answers and their spread: the mean distance from it, in pixels of the crop.
         """
         frame = frame_of_face(points)
-        crop = frame.crop(image)
+        down = points[[8, 48, 54]].mean(axis=0) - points[36:48].mean(
+            axis=0
+        )  # from the eyes to mouth and chin
+        middle = frame.apply(points[17:].mean(axis=0))
+        crop, turn_back = _turned(frame.crop(image), -np.degrees(np.arctan2(*down)), middle)
         mirrored, flip = np.ascontiguousarray(crop[:, ::-1]), lambda p: p * [-1, 1] + [len(crop) - 1, 0]
-        centres = frame.apply(points[17:].mean(axis=0)) + _NUDGES
+        centres = middle + _NUDGES
         answers = [self.predict(crop, centre, _BOX) for centre in centres]
         answers += [flip(self.predict(mirrored, flip(centre), _BOX))[MIRROR] for centre in centres]
         mean = np.mean(answers, axis=0)
-        return frame.undo(mean), float(np.linalg.norm(answers - mean, axis=-1).mean())
+        return frame.undo(turn_back(mean)), float(np.linalg.norm(answers - mean, axis=-1).mean())
 
     def predict(self, pixels: np.ndarray, centre: np.ndarray, side: float) -> np.ndarray:
         """The predictor's (68, 2) answer for one square box."""
@@ -106,25 +118,38 @@ class Detector:
             for box, score in zip(boxes, scores, strict=True)
         ]
 
-    def _rough_landmarks(self, image: Image.Image) -> np.ndarray:
-        """Search ever larger copies. Their sizes are fixed, so the photo's own resolution does not matter."""
-        best, points = 0.0, None
-        for side in _SEARCH_SIDES:
+    def _search(self, image: Image.Image) -> tuple[np.ndarray | None, float]:
+        """Rough points and the finder's score. The copies have fixed sizes, so resolution does not matter."""
+        points, best = None, 0.0
+        for side, degrees in _SEARCHES:
+            if degrees and best > _SURE:
+                continue
             size = np.maximum(np.rint(np.multiply(image.size, side / max(image.size))), 1).astype(int)
             copy = image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=3)
-            margin = 24  # the finder misses a face that fills the picture
-            pixels = np.pad(np.asarray(copy), margin, mode="edge")
+            padded = np.pad(np.asarray(copy), _MARGIN, mode="edge")
+            pixels, turn_back = _turned(padded, degrees, size / 2 + _MARGIN)
             found = self.find(pixels)
             if (count := sum(score > _SURE for *_, score in found)) > 1:
                 raise ValueError(f"shows {count} faces; crop it to one")
             if found and found[0][2] > best:
                 centre, width, best = found[0]
-                points = (self.predict(pixels, centre, width) - margin + 0.5) * image.size / size - 0.5
-            if found and best > _SURE and found[0][1] > 140:  # a second face half as large would have shown
+                points = (
+                    turn_back(self.predict(pixels, centre, width)) - _MARGIN + 0.5
+                ) * image.size / size - 0.5
+            if found and best > _SURE and found[0][1] > 100:  # a second face nearly as large would have shown
                 break
-        if points is None:
-            raise ValueError("shows no face that the detector can find")
-        return points
+        return points, best
+
+
+def _turned(
+    pixels: np.ndarray, degrees: float, centre: np.ndarray
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """The picture turned anticlockwise about ``centre``, and the map from its points back to the original."""
+    turned = Image.fromarray(pixels).rotate(
+        degrees, Image.Resampling.BILINEAR, center=tuple(centre + 0.5), fillcolor=128
+    )
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.asarray(turned), lambda points: (points - centre) @ [[cos, sin], [-sin, cos]] + centre
 
 
 detector = functools.cache(Detector)

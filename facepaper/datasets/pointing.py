@@ -46,7 +46,8 @@ def read_pointing(files: Files, images: list[str]) -> Faces:
     notes = (
         "Pointing'04: Gourier, Hall and Crowley (2004), copyright INRIA. Angles are nominal.",
         CREDIT,
-        f"{len(photos) - len(marked)} of {len(photos)} faces have no trustworthy landmarks and are left out.",
+        f"{len(photos) - len(marked)} of {len(photos)} faces have no landmarks and are left out: "
+        "they are turned more than 60 degrees, or the predictor's fit was not trustworthy.",
     )
     return Faces(
         pixels,

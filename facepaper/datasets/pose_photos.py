@@ -1,14 +1,15 @@
 """Any faces with known poses, divided into training views, groups and probes for Zhao's experiments."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from facepaper.aspcm import fewest_views
+from facepaper.aspcm import check_poses, fewest_views
 from facepaper.datasets.faces import Faces
-from facepaper.datasets.views import PoseSet, Views
+from facepaper.datasets.views import ANGLES, PoseSet, Views
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
 
@@ -27,13 +28,17 @@ class PosePhotos(PoseSet):
                 "columns file, person, yaw and pitch (and perhaps roll), in degrees."
             )
         self.faces, self.name, self.checksum = faces, faces.name, faces.checksum
-        self._poses = np.asarray(faces.poses, float)
+        poses = check_poses(faces.poses)
+        varies = (poses != poses[:1]).any(axis=0)  # an angle that never changes would flatter the mean error
+        if not varies.any() or len(varies) > len(ANGLES):
+            raise ValueError(f"{faces.name} needs one to three pose angles that differ between photos.")
+        self._poses, self.angles = poses[:, varies], tuple(compress(ANGLES, varies))
         self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
         self.people = list(people)
         self._train, split = self._split()
         self._test, notes = ~self._train, [*faces.notes, split]
         if faces.name == POINTING04:
-            near = (np.abs(self._poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
+            near = (np.abs(poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
             self._train, self._test = self._train & near, self._test & near
             self.unmarked = _POINTING04_TESTS * len(people) // 15 - int(self._test.sum())
             notes.append(
@@ -41,7 +46,9 @@ class PosePhotos(PoseSet):
                 + f"There, {self.unmarked} test photos have no landmarks."
             )
         each = [self._poses[self._train & (self._owner == person)] for person in range(len(people))]
-        self._refuse_too_few(each)
+        self._refuse_too_few(each, split)
+        if not self._test.any():
+            raise ValueError(f"{faces.name} has no photos left to test on. {split}")
         self.centers = _centers(each)
         notes.append(f"That gives {self._train.sum()} training and {self._test.sum()} test photos.")
         if len(self.centers) == 1:
@@ -81,7 +88,7 @@ class PosePhotos(PoseSet):
         train[order] = pd.Series(order).groupby(self._owner[order]).cumcount() % 2 == 0
         return train, "Each person's photos, sorted by pose, go to training and to testing in turn."
 
-    def _refuse_too_few(self, each: list[np.ndarray]) -> None:
+    def _refuse_too_few(self, each: list[np.ndarray], split: str) -> None:
         short = [
             f"{name} has {len(poses)} at {len(np.unique(poses, axis=0))} poses"
             for name, poses in zip(self.people, each, strict=True)
@@ -90,7 +97,7 @@ class PosePhotos(PoseSet):
         if short:
             raise ValueError(
                 f"{self.name} has too few training photos for a pose model: each person needs 3 if one angle "
-                f"varies, 5 if two do and 7 if three do, not all at one pose. {self._split()[1]} "
+                f"varies, 5 if two do and 7 if three do, not all at one pose. {split} "
                 + "; ".join(short[:10])
                 + (f"; and {len(short) - 10} more." if len(short) > 10 else ".")
             )

@@ -42,6 +42,8 @@ class PoseSet:
     name: str
     checksum: str
     people: list[str]
+    angles: tuple[str, ...] = ANGLES
+    """The name of each column of a pose."""
     centers: np.ndarray
     """(groups, angles): the centres of CASPCM's training groups."""
     notes: tuple[str, ...]
@@ -70,10 +72,6 @@ class PoseSet:
     def pictures(self, person: int, poses: np.ndarray) -> tuple[Any, Views]:
         """Images (None for bare markup) at or near ``poses``, and their views."""
         raise NotImplementedError
-
-    @property
-    def angles(self) -> tuple[str, ...]:
-        return ANGLES[: self.centers.shape[1]]
 
     def __repr__(self) -> str:
         groups = f"{len(self.centers)} training group{'s' * (len(self.centers) > 1)}"
