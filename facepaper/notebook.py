@@ -58,7 +58,7 @@ def show_scores(scores: pd.DataFrame, dataset: Any, recorded: str | None = None)
     table[f"this run: {name}"] = as_text(live).to_numpy()
     table = table.fillna("–").reset_index().drop(columns="paper")
     _display(
-        table.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore"),
+        table.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore") if len(table) else "",
         table.to_string(index=False),
         scores=json.loads(scores.assign(dataset=name).to_json(orient="records", double_precision=6)),
         checksums={name: dataset.checksum} if hasattr(dataset, "checksum") else {},

@@ -55,7 +55,7 @@ def _output(output: Json, kind: str) -> Json:
         html = f'<img alt="Figure" src="data:{mime};base64,{escape(data[mime].strip())}">'
     elif "text/html" in data or "image/svg+xml" in data:
         html = re.sub(
-            r"<style scoped>.*?</style>", "", data.get("text/html") or data["image/svg+xml"], flags=re.S
+            r"<style scoped>.*?</style>", "", data.get("image/svg+xml") or data["text/html"], flags=re.S
         )
     elif "text/markdown" in data or "text/latex" in data:
         return _markdown(data.get("text/markdown") or data["text/latex"])

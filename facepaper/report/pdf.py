@@ -33,6 +33,6 @@ def _as_typst(html: str, folder: Path) -> str:
         (folder / name).write_bytes(base64.b64decode(image[2]))
         return f'<img src="{name}">'
 
-    html = re.sub(r"<img [^>]*>", as_file, html)
+    html = re.sub(r"<img [^>]*>", as_file, html[html.index("<main>") :])
     html = re.sub(r'<a href="(?!https?:)[^"]*"[^>]*>(.*?)</a>', r"\1", html, flags=re.S)
     return pandoc(html, "html-auto_identifiers-native_divs", "typst")
