@@ -19,6 +19,7 @@ _HOMES = {
     "NipalsPLS": "nipals",
     "Recognizer": "recognizer",
     "ImprovedRecognizer": "improved",
+    "PersonCentredRecognizer": "improved",
     "cross_validate": "evaluation",
     "ASPCM": "aspcm",
     "CASPCM": "caspcm",

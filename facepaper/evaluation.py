@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from facepaper.datasets.faces import Faces
 from facepaper.model import FaceModel, encode
-from facepaper.progress import progress
+from facepaper.parallel import run_all
 
 BY_PERSON, BY_IMAGE = "leave-one-person-out", "leave-one-image-out"
+BY_GROUP = "ten-groups-of-people"  # like BY_PERSON, but never more than ten folds
 PROTOCOLS = ("10-fold", BY_PERSON, BY_IMAGE)
 
 
@@ -43,7 +43,7 @@ class Result:
     @property
     def accuracy(self) -> dict[str, float]:
         """As in the paper: the mean over folds in k-fold, and over images when people are left out."""
-        return (self.correct if self.protocol == BY_PERSON else self.folds).mean().to_dict()
+        return (self.correct if self.protocol in (BY_PERSON, BY_GROUP) else self.folds).mean().to_dict()
 
     @property
     def standard_error(self) -> dict[str, float]:
@@ -63,8 +63,11 @@ class Result:
 
 def assign_folds(faces: Faces, protocol: str = "10-fold", seed: int = 0) -> np.ndarray:
     """The test fold of each image. It depends on no model, so rivals meet on the same folds."""
-    if protocol == BY_PERSON:
+    if protocol in (BY_PERSON, BY_GROUP):
         fold = faces.with_labels("person").labels["person"].to_numpy()
+        if protocol == BY_GROUP:
+            people, person = np.unique(fold, return_inverse=True)
+            fold = np.random.default_rng(seed).permutation(len(people))[person] % 10 + 1
     elif protocol == BY_IMAGE:
         fold = np.arange(1, len(faces) + 1)
     elif match := re.fullmatch(r"([2-9]|[1-9]\d+)-fold", str(protocol)):
@@ -83,23 +86,21 @@ def assign_folds(faces: Faces, protocol: str = "10-fold", seed: int = 0) -> np.n
 
 
 def cross_validate(
-    model: Any, faces: Faces, protocol: str = "10-fold", seed: int = 0, n_jobs: int | None = None
+    model: Any, faces: Faces, protocol: str = "10-fold", seed: int = 0, n_jobs: int | None = -1
 ) -> Result:
     """Train a fresh copy of ``model`` for each fold, and predict the images that it did not see.
 
     A model is anything with ``fit(faces)`` and ``predict(faces) -> DataFrame``. When a person is left out,
-    "person" is not scored: no answer could be right. ``n_jobs`` is joblib's.
+    "person" is not scored: no answer could be right. Folds run on all cores; ``n_jobs`` is joblib's.
     """
     _, classes = encode(faces.labels)
     fold = assign_folds(faces, protocol, seed)
-    unscored = {"person"} if protocol == BY_PERSON else set()
+    unscored = {"person"} if protocol in (BY_PERSON, BY_GROUP) else set()
     if set(classes) == unscored:
         raise ValueError(f"{protocol} needs a label besides person; {faces.name} has none.")
     tests = [np.flatnonzero(fold == name) for name in np.unique(fold)]
     run = _fold_runner(model, faces, unscored)
-    jobs = (delayed(run)(np.delete(np.arange(len(faces)), test), test) for test in tests)
-    answers = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
-    answers = list(progress(answers, protocol, total=len(tests)))
+    answers = run_all(lambda test: run(np.delete(np.arange(len(faces)), test), test), tests, protocol, n_jobs)
     order = np.argsort(np.concatenate(tests))
     scored = [label for label in faces.labels if label in answers[0] and label not in unscored]
     predictions = {label: np.concatenate([answer[label] for answer in answers])[order] for label in scored}

@@ -5,7 +5,7 @@ import numpy as np
 from facepaper.datasets.faces import Faces
 from facepaper.features import feature_blocks
 from facepaper.kernels import monomial_kernel, unit_rows
-from facepaper.kpca import principal_axes, spanning_axes
+from facepaper.kpca import Axes, Span, principal_axes, spanning_axes
 from facepaper.model import Codes, GramModel
 from facepaper.nipals import nipals
 from facepaper.semantic import SemanticCode
@@ -52,9 +52,11 @@ class Recognizer(GramModel):
     def gram(self, A: list[np.ndarray], B: list[np.ndarray]) -> np.ndarray:
         return np.array([monomial_kernel(a, b, self.degree) for a, b in zip(A, B, strict=True)])
 
+    def _kernel_pca(self, K: np.ndarray) -> tuple[Axes | Span, np.ndarray]:
+        return spanning_axes(K) if self.kpca_components is None else principal_axes(K, self.kpca_components)
+
     def learn(self, X: np.ndarray, codes: Codes) -> None:
-        count = self.kpca_components
-        fits = [spanning_axes(K) if count is None else principal_axes(K, count) for K in X]  # steps 2 to 4
+        fits = [self._kernel_pca(K) for K in X]  # steps 2 to 4
         self.axes_ = [axes for axes, _ in fits]
         Z = fuse([coordinates for _, coordinates in fits])
         if not Z.size:

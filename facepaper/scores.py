@@ -37,6 +37,19 @@ def headlines(scores: pd.DataFrame) -> pd.DataFrame:
     return scores[scores["detail"] == ""]
 
 
+def select(scores: pd.DataFrame, **wanted: str) -> pd.DataFrame:
+    """The rows with these values, such as ``item="Table 1"``."""
+    return scores[(scores[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+
+
+def parts(scores: pd.DataFrame, kind: str, by: str = "method", **wanted: str) -> pd.DataFrame:
+    """Details such as "fold 1", "fold 2" as rows, with a column for each method (or ``by`` value)."""
+    rows = select(scores, **wanted)
+    rows = rows[rows["detail"].str.startswith(f"{kind} ")]
+    rows = rows.assign(**{kind: rows["detail"].str.removeprefix(f"{kind} ")})
+    return rows.pivot_table("measured", kind, by, sort=False).rename_axis(columns=None)
+
+
 def published() -> pd.DataFrame:
     """Every figure that the papers print: ``KEY`` and ``published``."""
     return pd.read_csv(DATA / "published.csv")

@@ -52,7 +52,7 @@ def standard_rivals() -> dict[str, Classifier]:
     def scaled(*steps: Any) -> Any:
         return make_pipeline(StandardScaler(), *steps)
 
-    network = MLPClassifier((32,), "tanh", solver="lbfgs", alpha=1.0, tol=1e-2, max_iter=2000, random_state=0)
+    network = MLPClassifier((32,), "tanh", solver="lbfgs", alpha=1.0, max_iter=2000, random_state=0)
     tree = DecisionTreeClassifier(max_depth=4, max_features="sqrt")
     # PCA keeps every component, which only saves time. Shrinkage is what makes the scatter invertible.
     lda = scaled(PCA(svd_solver="full"), LinearDiscriminantAnalysis("lsqr", shrinkage=0.1))

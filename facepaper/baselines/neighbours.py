@@ -5,6 +5,7 @@ from skimage.feature import local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier
 
+from facepaper.alignment import align
 from facepaper.datasets.faces import Faces
 from facepaper.model import Codes, GramModel, pixels_of
 
@@ -40,12 +41,13 @@ class _Neighbours(GramModel):
 
 
 class LBPNeighbours(_Neighbours):
-    """By the χ² distance between LBP histograms."""
+    """By the χ² distance between the LBP histograms of aligned faces."""
 
     def __init__(self, k: int = 5) -> None:
         self.k = k
 
     def describe(self, faces: Faces) -> np.ndarray:
+        faces = align(faces)
         return np.array(list(map(lbp_histograms, pixels_of(faces), faces.landmarks)))
 
     def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:

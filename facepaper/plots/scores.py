@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from facepaper.plots.style import COLOURS, KIND
-from facepaper.scores import headlines, provenance, published, recorded
+from facepaper.scores import headlines, parts, provenance, published, recorded, select
 
 
 def sources(scores: pd.DataFrame, dataset_name: str, recorded_name: str | None) -> dict[str, pd.DataFrame]:
@@ -15,19 +15,6 @@ def sources(scores: pd.DataFrame, dataset_name: str, recorded_name: str | None) 
     if recorded_name:
         tables[f"recorded: {provenance(recorded_name)['dataset']}"] = recorded(recorded_name)
     return tables
-
-
-def select(scores: pd.DataFrame, **wanted: str) -> pd.DataFrame:
-    """The rows with these values, such as ``item="Table 1"``."""
-    return scores[(scores[list(wanted)] == pd.Series(wanted)).all(axis=1)]
-
-
-def parts(scores: pd.DataFrame, kind: str, by: str = "method", **wanted: str) -> pd.DataFrame:
-    """Details such as "fold 1", "fold 2" as rows, with a column for each method (or ``by`` value)."""
-    rows = select(scores, **wanted)
-    rows = rows[rows["detail"].str.startswith(f"{kind} ")]
-    rows = rows.assign(**{kind: rows["detail"].str.removeprefix(f"{kind} ")})
-    return rows.pivot_table("measured", kind, by, sort=False).rename_axis(columns=None)
 
 
 def compare_bars(
@@ -102,3 +89,36 @@ def heat_map(table: pd.DataFrame, title: str, unit: str, top: float | None = Non
         for (row, column), value in np.ndenumerate(table.to_numpy()):
             colour = "white" if value > 0.6 * top else "black"
             ax.text(column, row, f"{value:.0f}", ha="center", va="center", color=colour, fontsize=9)
+
+
+def seed_spread(tables: dict[str, pd.DataFrame], metric: str) -> None:
+    """A dot for each seed's ten-fold accuracy, for each of ``sources``."""
+    ax = plt.subplots(figsize=(7.5, 2.2))[1]
+    for row, (label, table) in enumerate(tables.items()):
+        rates = parts(table, "seed", item="Fig. 5", metric=metric).to_numpy().ravel()
+        ax.plot(rates, row + np.linspace(-0.2, 0.2, len(rates)), "o", color=KIND[label.split(":")[0]])
+    for mean in select(published(), item="Fig. 5", metric=metric)["published"]:
+        ax.axvline(mean, color="black", ls="--", lw=1, label="published")
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set_yticks(range(len(tables)), list(tables))
+    ax.set(title="Zhou Fig. 5: the mean over folds, for ten shuffles", xlabel=f"{metric} (%)")
+    ax.set_ylim(len(tables) - 0.5, -0.5)
+
+
+def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> None:
+    """A panel for each thing varied, named by the keys of ``units``: both protocols, for each of ``sources``."""
+    figure, axes = plt.subplots(1, len(units), figsize=(9, 3.6), sharey=True, squeeze=False)
+    legend = {}
+    for ax, (varied, unit) in zip(axes[0], units.items(), strict=True):
+        for label, table in tables.items():
+            groups = select(table, item=f"Ablation: {varied}").groupby("metric", sort=False)
+            for (metric, rows), style in zip(groups, ("o-", "s--"), strict=False):
+                colour = KIND[label.split(":")[0]]
+                line = ax.errorbar(
+                    rows["method"], rows["measured"], rows["spread"], fmt=style, color=colour, ms=4, lw=1
+                )
+                legend[f"{label}, {str(metric).rpartition(', ')[2]}"] = line
+        ax.set(xlabel=f"{varied} {unit}".strip(), ylim=(0, 102))
+    axes[0, 0].set_ylabel("accuracy (%), ± standard error")
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=2)
+    figure.suptitle("Zhou's method with one thing changed")

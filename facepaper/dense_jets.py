@@ -1,0 +1,55 @@
+"""The improved recognizer's view of a face: jets at 103 points, compared point by point."""
+
+import numpy as np
+
+from facepaper.gabor import gabor_jets
+
+# For each of dlib's 68 points, the point that it becomes in a mirror.
+_MIRROR = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1
+]  # fmt: skip
+# Skin that wrinkles has no landmarks, so take midpoints: eyelids, nose, cheeks, chin and temples.
+_BETWEEN = np.array([
+    (21, 22), (37, 19), (44, 24), (39, 21), (42, 22), (39, 28), (42, 28), (40, 31), (47, 35), (41, 48),
+    (46, 54), (31, 48), (35, 54), (2, 31), (14, 35), (1, 41), (15, 46), (3, 48), (13, 54), (5, 48),
+    (11, 54), (8, 57), (6, 58), (10, 56), (33, 51), (0, 36), (16, 45), (1, 29), (15, 29),
+])  # fmt: skip
+_BROWS = [18, 20, 21, 22, 23, 25]
+_SCALES = 4  # the fifth sees the whole head, and so mostly hair and light
+_SHARPNESS = 6.0  # about 1 / the mean squared distance between two faces' jets
+
+
+def mirrored(points: np.ndarray, width: int) -> np.ndarray:
+    """The (n, 68, 2) points of the mirror images."""
+    return points[:, _MIRROR] * [-1, 1] + [width - 1, 0]
+
+
+def densified(points: np.ndarray) -> np.ndarray:
+    """(n, 103, 2) from dlib's (n, 68, 2)."""
+    forehead = points[:, _BROWS] + 0.3 * (points[:, [27]] - points[:, [33]])
+    return np.concatenate([points, forehead, points[:, _BETWEEN].mean(axis=2)], axis=1)
+
+
+def normalized_jets(images: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(n, points, 24). Each scale is divided by its energy here plus its mean energy over the face, which
+    evens out light and skin without amplifying noise; the square root keeps strong edges from dominating.
+    """
+    jets = gabor_jets(images, points.clip(0, np.array(images.shape[:0:-1]) - 1))[:, :, :_SCALES]
+    energy = jets.sum(axis=3, keepdims=True)
+    jets = np.sqrt(jets / (energy + energy.mean(axis=1, keepdims=True) + 1e-12))
+    return jets.reshape(*points.shape[:2], -1)
+
+
+def pointwise_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """The mean over points of a Gaussian kernel between two faces' jets at that point.
+
+    A fringe or a shadow then costs only the points that it covers.
+    """
+    K = np.zeros((len(A), len(B)))
+    for a, b in zip(A.swapaxes(0, 1), B.swapaxes(0, 1), strict=True):
+        # The two extra columns make one product give -|a - b|².
+        a = np.column_stack([2 * a, -(a * a).sum(axis=1), -np.ones_like(a[:, 0])])
+        b = np.column_stack([b, np.ones_like(b[:, 0]), (b * b).sum(axis=1)])
+        exponent = (_SHARPNESS * a) @ b.T
+        K += np.exp(exponent, out=exponent)
+    return K / A.shape[1]

@@ -1,0 +1,73 @@
+"""Wavelets, their responses and jets."""
+
+from collections.abc import Callable
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from facepaper.gabor import ORIENTATIONS, SCALES, gabor_kernel, gabor_maps
+from facepaper.plots.faces import draw_face
+
+
+def _signed(ax: Axes, values: np.ndarray) -> None:
+    radius, top = len(values) // 2, np.abs(values).max()
+    ax.imshow(values, cmap="RdBu_r", vmin=-top, vmax=top, extent=(-radius, radius, radius, -radius))
+
+
+def wavelet_parts(parts: dict[str, np.ndarray]) -> None:
+    """Square arrays side by side: red is positive, blue negative."""
+    figure, axes = plt.subplots(1, len(parts), figsize=(2.2 * len(parts), 2.6), sharey=True)
+    for ax, (title, values) in zip(axes, parts.items(), strict=True):
+        _signed(ax, values)
+        ax.set(title=title, xlabel="x (px)")
+    axes[0].set_ylabel("y (px)")
+    figure.suptitle("Zhou eq. (6), piece by piece (red is positive, blue negative)")
+
+
+def _bank(tile: Callable[[int, int], np.ndarray], title: str, **colours: object) -> None:
+    """One picture with a row for each scale and a column for each orientation, each row on its own scale."""
+    rows = [np.hstack([tile(v, u) for u in ORIENTATIONS]) for v in SCALES]
+    ax = plt.subplots(figsize=(7, 6))[1]
+    ax.imshow(np.vstack([row / np.abs(row).max() for row in rows]), extent=(-0.5, 5.5, 5.5, 0.5), **colours)
+    ax.set_xticks(ORIENTATIONS, [f"{u} ({30 * u}°)" for u in ORIENTATIONS])
+    ax.set_yticks(SCALES, [f"{v} ({2 ** (v + 1)} px)" for v in SCALES])
+    ax.set(title=title, xlabel="orientation u (direction of the wave)", ylabel="scale v (wavelength)")
+
+
+def wavelet_bank() -> None:
+    title = "Zhou Fig. 2, middle: the 30 wavelets (real part, 128 px a tile)"
+    _bank(lambda v, u: gabor_kernel(v, u, 64).real, title, cmap="RdBu_r", vmin=-1, vmax=1)
+
+
+def response_bank(maps: np.ndarray, name: str) -> None:
+    _bank(lambda v, u: maps[v - 1, u], f"Zhou Fig. 2, right: magnitudes, bright is strong ({name})")
+
+
+def one_response(image: np.ndarray, scale: int, orientation: int, name: str) -> None:
+    """The image, one wavelet at the same magnification, and the magnitude of their convolution."""
+    figure, axes = plt.subplots(1, 3, figsize=(8, 3), layout="none")
+    draw_face(axes[0], image)
+    _signed(axes[1], gabor_kernel(scale, orientation, len(image) // 2).real)
+    axes[2].imshow(gabor_maps(image, (scale,), (orientation,))[0, 0])
+    for ax, title in zip(
+        axes, (name, f"⊗ wavelet v = {scale}, u = {orientation}", "= magnitude"), strict=True
+    ):
+        ax.set_title(title, y=1)
+        ax.set_axis_off()
+    figure.subplots_adjust(0, 0, 1, 0.9, 0.03)
+
+
+def jets_at(image: np.ndarray, points: np.ndarray, jets: np.ndarray, name: str) -> None:
+    """A face with a few numbered points, and the jet of each."""
+    figure, axes = plt.subplots(1, len(points) + 1, figsize=(9, 2.7))
+    draw_face(axes[0], image, points, size=25)
+    axes[0].set(title=name, xlabel="x (px)", ylabel="y (px)")
+    for number, (ax, point, jet) in enumerate(zip(axes[1:], points, jets, strict=True), start=1):
+        axes[0].annotate(
+            str(number), point, (4, 4), textcoords="offset points", color="yellow", weight="bold"
+        )
+        shown = ax.imshow(jet, cmap="viridis", vmin=0, vmax=jets.max(), extent=(-0.5, 5.5, 5.5, 0.5))
+        ax.set(title=f"jet at point {number}", xlabel="orientation u", ylabel="scale v")
+        ax.set(xticks=ORIENTATIONS, yticks=SCALES)
+    figure.colorbar(shown, label="magnitude", shrink=0.7)

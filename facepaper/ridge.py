@@ -1,0 +1,31 @@
+"""Kernel ridge regression whose held-out predictions come free with the fit."""
+
+import numpy as np
+from scipy.linalg import inv
+
+_OFFSET = 10.0  # a constant added to the kernel acts as an almost unpenalized intercept
+
+
+class KernelRidge:
+    """Fits ŷ = (k + offset) A to Y (n, q), from the kernel K (n, n)."""
+
+    def __init__(self, K: np.ndarray, Y: np.ndarray, ridge: float) -> None:
+        self.Y, self.inverse = Y, inv(K + _OFFSET + ridge * np.eye(len(K)), check_finite=False)
+        self.A = self.inverse @ Y
+
+    def without_each(self) -> np.ndarray:
+        """What a fit to all the other rows predicts for each row."""
+        return self.Y - self.A / self.inverse.diagonal()[:, None]
+
+    def without_group(self, groups: np.ndarray) -> np.ndarray:
+        """What a fit to all the other groups predicts for each row."""
+        predictions = self.Y.copy()
+        for group in np.unique(groups):
+            rows = np.flatnonzero(groups == group)
+            predictions[rows] -= np.linalg.solve(self.inverse[rows[:, None], rows], self.A[rows])
+        return predictions
+
+
+def ridge_predict(K: np.ndarray, A: np.ndarray) -> np.ndarray:
+    """From each row's kernel with the training rows."""
+    return (K + _OFFSET) @ A
