@@ -92,7 +92,8 @@ def build(wheel: ZipFile) -> dict[str, Any]:
         for age in ("young", "old")
         for ancestry in ("african", "asian", "caucasian")
     ]
-    traits, units = defaultdict(float), {}
+    traits: dict[str, Any] = defaultdict(float)
+    units = {}
     for name in sorted(wheel.namelist()):
         if (match := re.search(TRAITS, name)) and not re.search(NOT_TRAITS, name):
             reach = 0.6 if match[1] in ("head", "forehead", "eyebrows") else 1  # these reach caricature

@@ -49,8 +49,8 @@ def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) ->
 
     for index in range(count):
         box = boxes[index]
-        triangle, left, top, width, height = np.uint32(box[0]), box[1], box[2], box[3], box[4]
-        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+        number, left, top, width, height = np.uint32(box[0]), box[1], box[2], box[3], box[4]
+        a, b, c = triangles[number, 0], triangles[number, 1], triangles[number, 2]
         bx, by, cx, cy = x[b] - x[a], y[b] - y[a], x[c] - x[a], y[c] - y[a]
         area = by * cx - bx * cy
         rise_b, rise_c = int(((z[b] - z[a]) << 32) / area), int(((z[c] - z[a]) << 32) / area)
@@ -60,7 +60,7 @@ def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) ->
             to_b, to_c = dy * cx - dx * cy, dx * by - dy * bx  # barycentric weights, times the area
             for step in range(np.uint64(width)):
                 outside = (to_b | to_c | (area - to_b - to_c)) >> 63  # all ones if a weight is negative
-                entry = (az + ((to_b * rise_b + to_c * rise_c) >> 32)) << _TRIANGLE_BITS | triangle
+                entry = (az + ((to_b * rise_b + to_c * rise_c) >> 32)) << _TRIANGLE_BITS | number
                 pixels[start + step] = max(pixels[start + step], entry | outside)
                 to_b, to_c = to_b - cy * _PIXEL, to_c + by * _PIXEL
 

@@ -1,0 +1,94 @@
+"""Zhou's Fig. 7: leave one image out, PLSR against four subspace methods."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from facepaper.baselines.subspace import PCA, PCALDA, DirectLDA, NullSpaceLDA
+from facepaper.cache import cached
+from facepaper.datasets.faces import Faces
+from facepaper.evaluation import BY_IMAGE, Result, cross_validate
+from facepaper.model import NeedsPixels
+from facepaper.recognizer import Recognizer
+from facepaper.scores import Score, score_table
+
+PEOPLE, SHOTS = 69, 4
+MAX_IMAGES = 1000  # the work grows with the fourth power of the count
+GEOMETRY_ONLY = "PLSR, geometry only"
+AS_NEUTRAL = "left light as neutral"
+METHODS = {
+    "PLSR": Recognizer(degree=6),
+    "PCA": PCA(),
+    "Direct LDA": DirectLDA(),
+    "PCA+LDA": PCALDA(),
+    "Null-space LDA": NullSpaceLDA(),
+    GEOMETRY_ONLY: Recognizer(degree=6, features="geometry"),
+}
+
+
+def paper_subset(faces: Faces) -> Faces:
+    """The faces as section 5.2 uses them: 22 points, and of AR the first 69 people with all four shots."""
+    if faces.name in ("AR", "AR markup") and {"person", "expression"} <= set(faces.labels):
+        shots = faces.labels.groupby("person")["expression"].nunique()
+        if not len(people := shots.index[shots == SHOTS][:PEOPLE]):
+            raise ValueError(f"Nobody in {faces.name} has all of images 1, 2, 3 and 5, which Fig. 7 uses.")
+        faces = faces[faces.labels["person"].isin(people).to_numpy()]
+    if len(faces) > MAX_IMAGES:
+        raise ValueError(
+            f"Fig. 7 trains once for every image, so it takes at most {MAX_IMAGES} images. "
+            f"{faces.name} has {len(faces)}."
+        )
+    return faces if faces.dense_landmarks is None else faces.with_scheme("22")
+
+
+@cached
+def leave_one_out(faces: Faces, method: str) -> dict[str, Result]:
+    """A method's results by reading: "" for the labels as given, and ``AS_NEUTRAL`` if it applies."""
+    model, labels = METHODS[method], faces.labels
+
+    def run(labels: pd.DataFrame) -> Result:
+        with threadpool_limits(1):  # the folds are small, and use the cores better than BLAS does
+            return cross_validate(model, replace(faces, labels=labels), BY_IMAGE, n_jobs=-1)
+
+    if "left light" not in set(labels.get("expression", ())):
+        return {"": run(labels)}
+    relabelled = labels.replace({"expression": {"left light": "neutral"}})
+    readings = {"": labels, AS_NEUTRAL: relabelled}
+    if model.joint:
+        return {reading: run(table) for reading, table in readings.items()}
+    # The columns are learned apart, so one more column gives the second reading in the same folds.
+    result = run(labels.assign(**{AS_NEUTRAL: relabelled["expression"]}))
+    predicted = result.predictions[list(labels)]
+    second = predicted.assign(expression=result.predictions[AS_NEUTRAL])
+    return {
+        reading: replace(result, predictions=predictions, truth=truth.reset_index(drop=True))
+        for (reading, truth), predictions in zip(readings.items(), (predicted, second), strict=True)
+    }
+
+
+def figure_7(faces: Faces) -> pd.DataFrame:
+    """Each method's accuracy on each label column of ``paper_subset(faces)``; NaN if it lacks the pixels.
+
+    The headline rows count "left light" as a fourth expression. The other reading is a detail. Markup
+    without images gets ``GEOMETRY_ONLY`` as well, which is half of the paper's method.
+    """
+    faces, scores = paper_subset(faces), []
+    for method in METHODS:
+        if method == GEOMETRY_ONLY and faces.images is not None:
+            continue
+        try:
+            results = leave_one_out(faces, method)
+        except NeedsPixels:
+            scores += [
+                Score("zhou2009", "Fig. 7", method, f"{label} accuracy", np.nan) for label in faces.labels
+            ]
+            continue
+        for reading, result in results.items():
+            for label, rate in result.accuracy.items():
+                error = result.standard_error[label]
+                scores.append(
+                    Score("zhou2009", "Fig. 7", method, f"{label} accuracy", 100 * rate, 100 * error, reading)
+                )
+    return score_table(scores)
