@@ -23,10 +23,11 @@ MIRROR = np.r_[
     16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
     54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
 ]  # fmt: skip
-_BOX = 128  # the side of dlib's box around a face of the standard size
+_BOX = 140  # around a face of the standard size; in a tighter box, the fit of a turned head shrinks
 _NUDGES = np.array([[0, 0], [-5, -5], [5, -5], [-5, 5], [5, 5]])
 # The longer side and the turn, in degrees, of each copy to search. dlib sees upright faces of 75 px and more.
 _SEARCHES = ((400, 0), (800, 0), (400, 25), (400, -25), (800, 25), (800, -25), (1600, 0))
+_OVERTURNED = ((500, 90), (500, -90), (500, 180))
 _MARGIN = 24  # the finder misses a face that fills the picture
 _SURE = 0.4  # patterns that only resemble a face score less
 
@@ -76,15 +77,15 @@ class Detector:
 
     def landmarks(self, image: Image.Image) -> np.ndarray:
         """(68, 2) in the image's pixels. Raises ``ValueError`` unless there is exactly one face."""
-        points, score = self._search(image)
+        points, score = self._search(image, _SEARCHES)
+        if score < _SURE and self._search(image, _OVERTURNED)[1] > _SURE:
+            raise ValueError("shows a face that is sideways or upside down; turn it upright")
         if points is not None:
             points = self.refine(image, points)[0]
             points, spread = self.refine(image, points)  # no longer depends on where the finder put its box
-            if spread < (6 if score > _SURE else 2):  # on what is no upright face, the answers scatter
+            if spread < (8 if score > _SURE else 3.5):  # on what is not a face, the answers scatter
                 return points
-        raise ValueError(
-            "shows no face that the detector can find (it needs an upright face with both eyes in view)"
-        )
+        raise ValueError("shows no face that the detector can find (it needs both eyes in view)")
 
     def refine(self, image: Image.Image, points: np.ndarray) -> tuple[np.ndarray, float]:
         """Predict again on the standard crop, set upright, from five nudged boxes and their mirror images.
@@ -95,7 +96,7 @@ class Detector:
         down = points[[8, 48, 54]].mean(axis=0) - points[36:48].mean(
             axis=0
         )  # from the eyes to mouth and chin
-        middle = frame.apply(points[17:].mean(axis=0))
+        middle = frame.apply(np.array([points[:, 0].mean(), points[17:, 1].mean()]))  # as the finder's box
         crop, turn_back = _turned(frame.crop(image), -np.degrees(np.arctan2(*down)), middle)
         mirrored, flip = np.ascontiguousarray(crop[:, ::-1]), lambda p: p * [-1, 1] + [len(crop) - 1, 0]
         centres = middle + _NUDGES
@@ -118,10 +119,12 @@ class Detector:
             for box, score in zip(boxes, scores, strict=True)
         ]
 
-    def _search(self, image: Image.Image) -> tuple[np.ndarray | None, float]:
+    def _search(
+        self, image: Image.Image, searches: tuple[tuple[int, int], ...]
+    ) -> tuple[np.ndarray | None, float]:
         """Rough points and the finder's score. The copies have fixed sizes, so resolution does not matter."""
         points, best = None, 0.0
-        for side, degrees in _SEARCHES:
+        for side, degrees in searches:
             if degrees and best > _SURE:
                 continue
             size = np.maximum(np.rint(np.multiply(image.size, side / max(image.size))), 1).astype(int)
