@@ -29,6 +29,7 @@ dependencies:
   - tqdm
   - typst-py>=0.14
   # tests
+  - hatchling
   - mypy
   - nbval=0.11.0
   - pytest

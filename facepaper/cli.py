@@ -1,6 +1,7 @@
 """The ``facepaper`` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -18,11 +19,7 @@ _EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    options, others = parser.parse_known_args(argv)
-    if others and options.run is not _lab:
-        parser.error(f"unrecognized arguments: {' '.join(others)}")
-    options.for_jupyter = others
+    options = _parse(sys.argv[1:] if argv is None else argv)
     try:
         options.run(options)
     except (ValueError, OSError, RuntimeError) as error:
@@ -32,6 +29,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("facepaper: interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    words: list[str] = []
+    for word in argv:  # the 8890 of `lab --port 8890` is not the folder
+        if words[:1] == ["lab"] and re.fullmatch(r"--(port|ip|browser|\w+\.\w+)", words[-1]):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    parser = _parser()
+    options, others = parser.parse_known_args(words)
+    if options.run is _lab:
+        options.for_jupyter = others
+    elif options.run is _report and not any(word.startswith("-") for word in others):
+        options.notebooks = [*options.notebooks, *others]  # those named after an option
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    return options
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -66,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", type=int, metavar="N", help="notebooks to run at once (default: one for each core)")
     add("--list", action="store_true", help="show the notebooks and their parameters, and run nothing")
 
-    passed_on = "Other options, such as --no-browser or --port=8890, go to JupyterLab."
+    passed_on = "Other options, such as --no-browser or --port 8890, go to JupyterLab."
     add = command(_lab, "lab", "copy the notebooks if needed, and open JupyterLab", passed_on).add_argument
     add(
         "folder",

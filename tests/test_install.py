@@ -1,0 +1,57 @@
+"""The commands as an installed copy runs them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import urllib.request
+import zipfile
+from pathlib import Path
+
+from small_notebooks import scoring_notebook
+
+from facepaper.report.sources import find_notebooks
+
+FACEPAPER = [sys.executable, "-m", "facepaper"]
+
+
+def test_a_wheel_carries_the_notebooks_data_and_templates(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=Path(__file__).parents[1], check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+
+    def run(*command):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    data = run(sys.executable, "-c", "from facepaper.locations import DATA; print(DATA)").strip()
+    assert Path(data).is_relative_to(tmp_path)
+    run(*FACEPAPER, "course", "course")
+    assert len(list(tmp_path.glob("course/student/*.ipynb"))) == len(find_notebooks())
+    run(*FACEPAPER, "report", "-p", "degree", "2", scoring_notebook(tmp_path / "mine.ipynb"))
+    assert "98.08" in (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+
+
+def test_lab_serves_a_copy_of_the_notebooks_with_this_python_as_its_kernel(tmp_path):
+    (tmp_path / "kernels" / "python3").mkdir(parents=True)
+    other = {"argv": ["another-python"], "display_name": "Other", "language": "python"}
+    (tmp_path / "kernels" / "python3" / "kernel.json").write_text(json.dumps(other))
+    folders = ("JUPYTER_PATH", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")
+    environment = os.environ | dict.fromkeys(folders, str(tmp_path))
+    command = [*FACEPAPER, "lab", "--ip", "127.0.0.1", "--no-browser", "--allow-root"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as lab:
+        try:
+            lines = (re.search(r"(http://127.0.0.1:\d+)/.*token=(\w+)", line) for line in lab.stderr)
+            address, token = next(filter(None, lines)).groups()
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            kernels, files = (
+                json.load(direct.open(f"{address}/api/{part}?token={token}", timeout=60))
+                for part in ("kernelspecs", "contents")
+            )
+        finally:
+            lab.kill()
+    assert [kernel["spec"]["argv"][0] for kernel in kernels["kernelspecs"].values()] == [sys.executable]
+    assert sorted(file["name"] for file in files["content"]) == [path.name for path in find_notebooks()]
+    assert (tmp_path / "facepaper-notebooks").is_dir()
