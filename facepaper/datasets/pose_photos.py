@@ -1,5 +1,7 @@
 """Any faces with known poses, divided into training views, groups and probes for Zhao's experiments."""
 
+import copy
+from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 
@@ -71,6 +73,14 @@ class PosePhotos(PoseSet):
         rows = rows[cdist(poses, self._poses[rows]).argmin(axis=1)]
         return None if self.faces.images is None else self.faces.images[rows], self._views(rows, jets=False)
 
+    def folds(self, count: int) -> Iterator["PosePhotos"]:
+        """For choosing settings: each tests on a share of the training photos, and none sees a test photo."""
+        for number in range(count):
+            fold, held_out = copy.copy(self), self._places(self._train) % count == number
+            fold._train, fold._test, fold.unmarked = self._train & ~held_out, self._train & held_out, 0
+            fold.checksum = f"{self.checksum}, fold {number} of {count}"
+            yield fold
+
     def _views(self, rows: np.ndarray, jets: bool) -> Views:
         shapes = np.asarray(self.faces.landmarks[rows], float)
         if not jets:
@@ -83,10 +93,15 @@ class PosePhotos(PoseSet):
         if series is not None and series.nunique() > 1:
             first = min(map(str, series), key=lambda name: (len(name), name))  # so 9 comes before 10
             return (series.astype(str) == first).to_numpy(), f"Series {first} trains, and the rest tests."
-        order = np.lexsort([*self._poses.T, self._owner])
-        train = np.empty(len(order), bool)
-        train[order] = pd.Series(order).groupby(self._owner[order]).cumcount() % 2 == 0
+        train = self._places(np.ones(len(self._owner), bool)) % 2 == 0
         return train, "Each person's photos, sorted by pose, go to training and to testing in turn."
+
+    def _places(self, among: np.ndarray) -> np.ndarray:
+        """Each photo's place among its person's, when they are sorted by pose."""
+        order = np.lexsort([*self._poses.T, self._owner])
+        places = np.empty(len(order), int)
+        places[order] = pd.Series(among[order]).groupby(self._owner[order]).cumsum() - 1
+        return places
 
     def _refuse_too_few(self, each: list[np.ndarray], split: str) -> None:
         short = [
@@ -106,19 +121,18 @@ class PosePhotos(PoseSet):
 def _centers(each: list[np.ndarray]) -> np.ndarray:
     """The paper's layout, as far as everyone's training poses can fill it.
 
-    It starts from the mean pose. Each angle, widest first, adds a centre on either side if every group then
-    keeps twice the views that a model needs, and varies in every angle that the person's poses vary in.
+    It starts from the mean pose. Each angle, widest first, adds a centre on either side, if every group
+    then varies in all of the person's angles and has the views that a model needs: on average, twice over.
     """
     poses = np.concatenate(each)
     centers = poses.mean(axis=0, keepdims=True)
     reach = 2 / np.sqrt(3) * poses.std(axis=0)  # cuts an even spread into thirds
 
     def filled(own: np.ndarray, centers: np.ndarray) -> bool:
-        nearest = cdist(own, centers).argmin(axis=1)
+        nearest, needed = cdist(own, centers).argmin(axis=1), fewest_views(own)
         groups = (own[nearest == k] for k in range(len(centers)))
-        needed = fewest_views(own)
-        return all(
-            len(group) >= 2 * needed and fewest_views(group) == needed and np.ptp(group, axis=0).any()
+        return len(own) >= 2 * needed * len(centers) and all(
+            len(group) >= needed and ((np.ptp(group, axis=0) > 0) == (np.ptp(own, axis=0) > 0)).all()
             for group in groups
         )
 

@@ -6,6 +6,7 @@ from facepaper.datasets.faces import Faces
 from facepaper.datasets.loading import Source, load_faces
 from facepaper.datasets.pose_photos import PosePhotos
 from facepaper.datasets.views import PoseSet
+from facepaper.experiments.pose_adapted import adapted_table_1
 from facepaper.experiments.pose_errors import error_by_angle, figure_2, figure_4
 from facepaper.experiments.pose_recognition import table_1
 from facepaper.rendering.pose_set import RenderedHeads
@@ -24,5 +25,5 @@ def load_poses(source: Source | Faces = "rendered", heads: int = 20, seed: int =
 def pointing04_scores(faces: Faces) -> pd.DataFrame:
     """Everything that notebooks 08 to 11 measure, at their default settings."""
     data = PosePhotos(faces)
-    experiments = (error_by_angle, figure_2, figure_4, table_1)
+    experiments = (error_by_angle, figure_2, figure_4, table_1, adapted_table_1)
     return pd.concat([experiment(data) for experiment in experiments], ignore_index=True)

@@ -17,7 +17,7 @@ from facepaper.datasets.views import PoseSet, Views
 from facepaper.scores import Score, score_table
 
 PAPER = "zhao2006"
-P_VALUES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4, 1.7, 2.0)
+P_VALUES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4, 1.7, 2.0)
 COMPONENTS = (1, 8, 16, 24, 32, 40)
 ERRORS = ("analysis error (degrees)", "synthesis error (pixels)")
 UNSETTLED = "pose estimates that did not converge"

@@ -1,0 +1,169 @@
+"""Pictures of how the pose models work: turned heads, training groups, weights and the iteration."""
+
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.colors import to_rgba_array
+from scipy.spatial.distance import cdist
+
+from facepaper.aspcm import ASPCM
+from facepaper.caspcm import CASPCM
+from facepaper.datasets.views import PoseSet, Views
+from facepaper.plots.faces import draw_face
+from facepaper.plots.style import BLUE, COLOURS, GREY, RED
+
+METHOD = {"CASPCM": BLUE, "ASPCM": RED}
+
+
+def pose_text(pose: np.ndarray) -> str:
+    return "(" + ", ".join(f"{round(angle)}°" for angle in pose) + ")"
+
+
+def in_plane(poses: np.ndarray) -> np.ndarray:
+    """(2, n): the first two angles, for a scatter plot. A second one that is missing is 0."""
+    return np.pad(poses, ((0, 0), (0, 1)))[:, :2].T
+
+
+def plane_labels(data: PoseSet) -> dict[str, str]:
+    first, second, *_ = *(f"{angle} (degrees)" for angle in data.angles), "no other angle varies"
+    return {"xlabel": first, "ylabel": second}
+
+
+def gallery(data: PoseSet, people: list[int], poses: np.ndarray) -> None:
+    """A row for each person and a column for each pose, with the visible landmarks."""
+    size = (max(1.35 * len(poses), 6), 0.4 + 1.6 * len(people))
+    figure, grid = plt.subplots(len(people), len(poses), figsize=size, squeeze=False)
+    for person, row in zip(people, grid, strict=True):
+        images, views = data.pictures(person, poses)
+        for place, ax in enumerate(row):
+            draw_face(ax, None if images is None else images[place], views.shapes[place], size=7)
+            ax.set(xticks=[], yticks=[], frame_on=False)
+            ax.set_title(pose_text(views.poses[place]), fontsize=9)
+        row[0].set_ylabel(data.people[person])
+    figure.suptitle(
+        f"Views at ({', '.join(data.angles)}), with their visible landmarks (this run: {data.name})"
+    )
+
+
+def figure_1(samples: np.ndarray, one: np.ndarray, pieces: list[np.ndarray]) -> None:
+    """Samples (n, 2) on a curve, their projections on one line, and on a line for each piece."""
+    figure, axes = plt.subplots(1, 3, figsize=(9, 2.7), sharex=True, sharey=True)
+    titles = ("(a) samples on a curve", "(b) one linear model", "(c) local linear models")
+    for ax, title, lines in zip(axes, titles, ([], [one], pieces), strict=True):
+        ax.scatter(*samples.T, s=7, color="black")
+        for line in lines:
+            ax.plot(*line.T, lw=2.5, color=METHOD["ASPCM" if len(lines) == 1 else "CASPCM"])
+        ax.set(title=title, xlabel="one coordinate (no unit)", aspect="equal")
+    axes[0].set_ylabel("another (no unit)")
+    figure.suptitle("After Zhao Fig. 1: a sketch on made-up points")
+
+
+def error_map(data: PoseSet, views: Views, errors: np.ndarray) -> None:
+    """Each view's synthesis error (n,), placed by its first two angles."""
+    figure, ax = plt.subplots(figsize=(5.8, 4.2))
+    dots = ax.scatter(*in_plane(views.poses), c=errors, s=16, cmap="viridis", vmin=0)
+    figure.colorbar(dots, label="synthesis error (pixels)")
+    ax.set(**plane_labels(data))
+    ax.set_title(f"Where the central model fails, for one person (this run: {data.name})")
+
+
+def figure_3(data: PoseSet, poses: np.ndarray) -> None:
+    """The training poses as CASPCM groups them, and as ASPCM takes them."""
+    solid = poses.shape[1] == 3
+    figure, axes = plt.subplots(1, 2, figsize=(9, 4.2), subplot_kw={"projection": "3d"} if solid else {})
+    groups = np.array(COLOURS)[cdist(poses, data.centers).argmin(axis=1)]
+    titles = ("CASPCM: a model for each group", "ASPCM: one model for all")
+    for ax, title, colours in zip(axes, titles, (groups, GREY), strict=True):
+        ax.scatter(*(poses.T if solid else in_plane(poses)), c=colours, s=3 if len(poses) > 500 else 25)
+        ax.set(title=title, **plane_labels(data))
+        if solid:
+            ax.set_zlabel(f"{data.angles[2]} (degrees)")
+            ax.set_box_aspect((1, 1, 1), zoom=0.88)
+    figure.suptitle(f"Zhao Fig. 3: one person's training poses (this run: {data.name})")
+
+
+def weight_picture(data: PoseSet, model: CASPCM) -> None:
+    """Eq. (3) along the first angle and over the plane of the first two, through the central group's centre."""
+    turns = np.linspace(-60, 60, 81)
+    plane = np.tile(data.centers[0], (len(turns), len(turns), 1))
+    plane[..., :2] = np.stack(np.meshgrid(turns, turns), axis=-1)[..., : len(data.angles)]
+    line = np.tile(data.centers[0], (len(turns), 1))
+    line[:, 0] = turns
+    figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.5), layout="none", width_ratios=(3, 2))
+    figure.subplots_adjust(0.07, 0.14, 0.8, 0.82, wspace=0.3)  # a fixed layout redraws sooner under a slider
+    for weights, center, colour in zip(model.weights(line).T, data.centers, COLOURS, strict=False):
+        left.plot(turns, weights, color=colour, label=pose_text(center))
+    left.set(
+        xlabel=plane_labels(data)["xlabel"],
+        ylabel="weight",
+        ylim=(-0.02, 1.02),
+        title=f"Turning in {data.angles[0]} alone",
+    )
+    mixed = model.weights(plane.reshape(-1, plane.shape[2])) @ to_rgba_array(COLOURS[: len(data.centers)])
+    right.imshow(mixed.clip(0, 1).reshape(len(turns), -1, 4), origin="lower", extent=(-60, 60, -60, 60))
+    right.plot(*in_plane(model.mean_poses_), "k+")
+    right.set(title="Colours mixed by weight", **plane_labels(data))
+    figure.legend(loc="center right", title="group centre")
+    figure.suptitle(f"Zhao eq. (3): the weights at p = {model.p:g} (this run: {data.name})")
+
+
+def convergence(data: PoseSet, paths: Mapping[str, np.ndarray], truth: np.ndarray) -> None:
+    """Each solver's estimates (steps, angles), step by step, beside the true pose."""
+    figure, axes = plt.subplots(1, len(paths), figsize=(9, 3.2), sharey=True)
+    for ax, (name, path) in zip(axes, paths.items(), strict=True):
+        for angle, estimates, true, colour in zip(data.angles, path.T, truth, COLOURS, strict=False):
+            ax.plot(estimates, "o-" if len(path) < 30 else "-", color=colour, label=angle, ms=4)
+            ax.axhline(true, color=colour, ls=":", lw=1)
+        ax.set(title=name, xlabel="step")
+        ax.locator_params(axis="x", integer=True)
+    axes[0].set_ylabel("estimate (degrees)")
+    axes[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), title="dotted: true")
+    figure.suptitle(f"Zhao eq. (4)-(6): analysis of one view (this run: {data.name})")
+
+
+def turned_head(data: PoseSet, person: int, models: Mapping[str, ASPCM | CASPCM], pose: list[float]) -> None:
+    """The view at or nearest to ``pose``, under each model's synthesized landmarks."""
+    images, views = data.pictures(person, np.array([pose], float))
+    figure, axes = plt.subplots(1, len(models), figsize=(7.5, 4.3), layout="none")
+    figure.subplots_adjust(0.09, 0.17, 0.98, 0.85)
+    for ax, (name, model) in zip(axes, models.items(), strict=True):
+        made = model.synthesize(views.poses)[0][0]
+        made[np.isnan(views.shapes[0])] = np.nan
+        error = np.nanmean(np.linalg.norm(made - views.shapes[0], axis=1))
+        draw_face(ax, None if images is None else images[0], views.shapes[0], size=22)
+        ax.scatter(*made.T, marker="+", s=45, linewidths=1.5, color=METHOD[name])
+        ax.set(title=f"{name}: {error:.1f} pixels off", xlabel="x (pixels)")
+    axes[0].set_ylabel("y (pixels)")
+    figure.suptitle(f"Synthesis at {pose_text(views.poses[0])} (this run: {data.name})")
+    figure.supxlabel("dots: the visible landmarks; crosses: where the model puts them", fontsize=9)
+
+
+def probe_ranges(
+    data: PoseSet, poses: np.ndarray, ranges: Mapping[str, np.ndarray], training: np.ndarray
+) -> None:
+    """One person's probes in each test range, over the training poses, by their first two angles."""
+    size = (max(3 * len(ranges), 6), 3.6)
+    figure, axes = plt.subplots(1, len(ranges), figsize=size, sharey=True, sharex=True, squeeze=False)
+    for ax, (name, held) in zip(axes[0], ranges.items(), strict=True):
+        ax.scatter(*in_plane(training), s=40, color="0.82", linewidths=0, label="training views")
+        ax.scatter(*in_plane(poses[held]), s=6, color=BLUE, linewidths=0, label="probes")
+        ax.set(title=name, **plane_labels(data))
+        ax.label_outer()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.suptitle(f"Zhao section 3.3: where the probes lie (this run: {data.name})")
+
+
+def likeness(data: PoseSet, similarities: np.ndarray, person: int) -> None:
+    """One probe's similarity (people,) to the twenty best candidates. ``person`` is who it really is."""
+    best = np.argsort(-similarities, kind="stable")[:20]
+    _, ax = plt.subplots(figsize=(7.5, 3.4))
+    for shown, colour, label in (
+        (best == person, BLUE, "the probe's own model"),
+        (best != person, GREY, "others"),
+    ):
+        ax.plot(np.flatnonzero(shown), similarities[best[shown]], "o", color=colour, label=label)
+    ax.set_xticks(range(len(best)), [data.people[place] for place in best], rotation=45, ha="right")
+    ax.set(xlabel="whose model synthesized the jets", ylabel="mean cosine (no unit)")
+    ax.set_title(f"Zhao section 3.3: one probe against the models (this run: {data.name})")
+    ax.legend()
