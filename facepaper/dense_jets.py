@@ -6,7 +6,9 @@ from facepaper.gabor import gabor_jets
 
 # For each of dlib's 68 points, the point that it becomes in a mirror.
 _MIRROR = np.r_[
-    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1,  # outline, brows, nose
+    45:41:-1, 47, 46, 39:35:-1, 41, 40,  # eyes
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,  # lips
 ]  # fmt: skip
 # Skin that wrinkles has no landmarks, so take midpoints: eyelids, nose, cheeks, chin and temples.
 _BETWEEN = np.array([

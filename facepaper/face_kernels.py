@@ -20,7 +20,7 @@ class Description(NamedTuple):
 
 
 def describe_faces(faces: Faces) -> Description:
-    """Alignment, the denser points and mirroring need dlib's 68 points; without them, the faces' own serve."""
+    """Aligning, adding points and mirroring need dlib's 68; without them, the faces' own points serve."""
     geometry_features(faces)  # refuses missing landmarks
     faces = align(faces)
     if faces.dense_landmarks is None:

@@ -21,13 +21,16 @@ def leading_eigenvector(M: np.ndarray) -> np.ndarray:
             flat[i] *= 1 / trace
         np.dot(A, A, B)
         A, B, trace = B, A, np.trace(B)
-        if trace > 1 - 1e-3:  # the runner-up now has under 1e-6 of the weight
+        if trace > 0.65:  # the leader is now at least ten times the runner-up, and plain steps are cheaper
             break
     best = 0
     for i in range(len(A)):
         if A[i, i] > A[best, best]:
             best = i
-    v = A @ (A @ A[best])
+    v, w = A[best].copy(), np.empty(len(A))
+    for _ in range(6):
+        np.dot(A, v, w)
+        np.dot(A, w, v)
     return v / np.sqrt(v @ v)
 
 

@@ -52,12 +52,14 @@ def standard_rivals() -> dict[str, Classifier]:
     def scaled(*steps: Any) -> Any:
         return make_pipeline(StandardScaler(), *steps)
 
-    network = MLPClassifier((32,), "tanh", solver="lbfgs", alpha=1.0, max_iter=2000, random_state=0)
+    rotate = PCA(svd_solver="full")  # keeps every component: no information is lost, only time saved
+    network = MLPClassifier(
+        (32,), "tanh", alpha=1.0, learning_rate_init=0.01, tol=1e-3, max_iter=2000, random_state=0
+    )
     tree = DecisionTreeClassifier(max_depth=4, max_features="sqrt")
-    # PCA keeps every component, which only saves time. Shrinkage is what makes the scatter invertible.
-    lda = scaled(PCA(svd_solver="full"), LinearDiscriminantAnalysis("lsqr", shrinkage=0.1))
+    lda = scaled(rotate, LinearDiscriminantAnalysis("lsqr", shrinkage=0.1))  # shrunk, to be invertible
     return {
-        "Neural network": Classifier(scaled(network), ("geometry", "gabor")),
+        "Neural network": Classifier(scaled(rotate, network), ("geometry", "gabor")),
         "LDA": Classifier(lda),
         "Bayes": Classifier(GaussianNB()),
         "AdaBoost": Classifier(AdaBoostClassifier(tree, n_estimators=100, random_state=0)),

@@ -36,12 +36,12 @@ def _bank(tile: Callable[[int, int], np.ndarray], title: str, **colours: object)
 
 
 def wavelet_bank() -> None:
-    title = "Zhou Fig. 2, middle: the 30 wavelets (real part, 128 px a tile)"
+    title = "Zhou Fig. 2: the 30 wavelets (real part, 128 px a tile)"
     _bank(lambda v, u: gabor_kernel(v, u, 64).real, title, cmap="RdBu_r", vmin=-1, vmax=1)
 
 
 def response_bank(maps: np.ndarray, name: str) -> None:
-    _bank(lambda v, u: maps[v - 1, u], f"Zhou Fig. 2, right: magnitudes, bright is strong ({name})")
+    _bank(lambda v, u: maps[v - 1, u], f"Zhou Fig. 2: magnitudes, bright is strong ({name})", vmax=0.6)
 
 
 def one_response(image: np.ndarray, scale: int, orientation: int, name: str) -> None:

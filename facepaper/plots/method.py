@@ -51,13 +51,14 @@ def shapes_by_class(shapes: np.ndarray, classes: pd.Series, title: str) -> None:
     ax.invert_yaxis()
 
 
-def components(Z: np.ndarray, faces: Faces, title: str, numbers: tuple[int, int] = (1, 2)) -> None:
-    """Two columns of Z, counted from 1, once for each of the first two label columns."""
+def components(Z: np.ndarray, faces: Faces, title: str) -> None:
+    """The first two columns of Z, once for each of the first two label columns."""
     labels = list(faces.labels)[:2]
     figure, axes = plt.subplots(1, len(labels), figsize=(9, 3.3), squeeze=False)
     for ax, label in zip(axes[0], labels, strict=True):
-        scatter_by_class(ax, Z[:, np.subtract(numbers, 1)], faces.labels[label])
-        ax.set(title=f"marked by {label}", xlabel=f"component {numbers[0]}", ylabel=f"component {numbers[1]}")
+        scatter_by_class(ax, Z[:, :2], faces.labels[label])
+        ax.locator_params(nbins=5)
+        ax.set(title=f"marked by {label}", xlabel="component 1", ylabel="component 2")
     figure.suptitle(f"{title} (this run: {faces.name})")
 
 

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from facepaper.plots.style import COLOURS, KIND
 from facepaper.scores import headlines, parts, provenance, published, recorded, select
 
+_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
+
 
 def sources(scores: pd.DataFrame, dataset_name: str, recorded_name: str | None) -> dict[str, pd.DataFrame]:
     """The live scores and, if named, the recorded ones, each under the label that a figure must show."""
@@ -45,13 +47,20 @@ def compare_bars(
             y, values, height, xerr=errors, color=KIND[label.split(":")[0]], label=label, error_kw={"lw": 0.8}
         )
         for row, value, error in zip(y, values, errors, strict=True):
-            text, x = ("not applicable", 0) if np.isnan(value) else (f"{value:.1f}", value + error)
+            text, x = (
+                ("not applicable", 0)
+                if np.isnan(value)
+                else (f"{value:.4g}" if label == "published" else f"{value:.1f}", value + error)
+            )
             ax.text(x + 1, row, text, va="center", fontsize=8)
     if chance is not None:
         ax.axvline(chance, color="black", ls=":", lw=1, label="chance in this run")
     ax.set_yticks(range(len(methods)), methods)
     ax.set(
-        xlim=(0, 110), ylim=(len(methods) - 0.5, -0.5), xlabel=f"{metric} (%), ± standard error", title=item
+        xlim=(0, 110),
+        ylim=(len(methods) - 0.5, -0.5),
+        xlabel=f"{metric} (%), ± standard error",
+        title=f"{_AUTHORS[scores['paper'].iloc[0]]} {item}",
     )
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
@@ -106,7 +115,7 @@ def seed_spread(tables: dict[str, pd.DataFrame], metric: str) -> None:
 
 
 def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> None:
-    """A panel for each thing varied, named by the keys of ``units``: both protocols, for each of ``sources``."""
+    """A panel for each thing varied (the keys of ``units``): both protocols, for each of ``sources``."""
     figure, axes = plt.subplots(1, len(units), figsize=(9, 3.6), sharey=True, squeeze=False)
     legend = {}
     for ax, (varied, unit) in zip(axes[0], units.items(), strict=True):

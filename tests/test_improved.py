@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import ndimage
+from sklearn import kernel_ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+
+import facepaper as fp
+from facepaper.alignment import align
+from facepaper.dense_jets import mirrored, pointwise_kernel
+from facepaper.evaluation import BY_GROUP, BY_PERSON, assign_folds
+from facepaper.experiments.ablations import TestCentred, UnscaledAxes
+from facepaper.experiments.zhou import has_twin, main_label
+from facepaper.ridge import KernelRidge
+
+
+@pytest.fixture(scope="module")
+def faces():
+    return fp.load_faces("rendered")[:105:2]
+
+
+def test_free_held_out_predictions_equal_refitting():
+    rng = np.random.default_rng(0)
+    K, Y, groups = rbf_kernel(rng.normal(size=(30, 4))), rng.normal(size=(30, 3)), rng.integers(5, size=30)
+    fit, oracle = KernelRidge(K, Y, 0.3), kernel_ridge.KernelRidge(0.3, kernel="precomputed")
+    np.testing.assert_allclose(fit.without_each(), cross_val_predict(oracle, K + 10, Y, cv=LeaveOneOut()))
+    by_group = cross_val_predict(oracle, K + 10, Y, groups=groups, cv=LeaveOneGroupOut())
+    np.testing.assert_allclose(fit.without_group(groups), by_group)
+
+
+def test_pointwise_kernel_is_a_mean_of_gaussians():
+    A, B = np.random.default_rng(0).random((2, 7, 5, 3))
+    expected = np.mean([rbf_kernel(A[:, p], B[:4, p], gamma=6) for p in range(5)], axis=0)
+    np.testing.assert_allclose(pointwise_kernel(A, B[:4]), expected)
+
+
+def test_a_mirrored_face_has_its_points_in_the_usual_order(faces):
+    points = align(faces).dense_landmarks
+    np.testing.assert_allclose(mirrored(mirrored(points, 256), 256), points)
+    assert np.abs((mirrored(points, 256) - points).mean(axis=0)).max() < 5
+
+
+def test_alignment_undoes_a_turn_and_a_change_of_size(faces):
+    face, angle = faces[3], 0.2
+    M = 0.85 * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    shift, back = np.array([40, -5]), np.linalg.inv(M)
+    image = ndimage.affine_transform(face.images[0].T, back, -back @ shift, mode="nearest").T
+    moved = replace(face, images=image[None], dense_landmarks=face.dense_landmarks @ M.T + shift).with_scheme(
+        "34"
+    )
+    a, b = align(face), align(moved)
+    np.testing.assert_allclose(a.landmarks, b.landmarks, atol=1e-3)
+    assert np.abs(a.images - b.images)[0, 100:220, 80:180].mean() < 0.01
+
+
+@pytest.mark.parametrize("model", [fp.ImprovedRecognizer(), fp.PersonCentredRecognizer()])
+def test_a_fold_equals_fitting_without_it_and_never_sees_its_labels(faces, model):
+    result = fp.cross_validate(model, faces, BY_PERSON)
+    out = result.fold == result.fold[0]
+    unlabelled = replace(faces[out], labels=pd.DataFrame(index=range(out.sum())))
+    predicted = model.fit(faces[~out]).predict(unlabelled)
+    assert list(predicted["expression"]) == list(result.predictions["expression"][out])
+    assert result.accuracy["expression"] > 0.6
+
+
+def test_it_beats_the_printed_method_and_scores_chance_on_shuffled_labels(faces):
+    improved, printed = (
+        fp.cross_validate(model, faces).accuracy for model in (fp.ImprovedRecognizer(), fp.Recognizer())
+    )
+    assert improved["expression"] > printed["expression"]
+    assert improved["person"] > 0.95
+    shuffled = replace(faces, labels=faces.labels.sample(frac=1, random_state=0))
+    assert max(fp.cross_validate(fp.ImprovedRecognizer(), shuffled).accuracy.values()) < 0.37
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda faces: replace(faces, images=None),
+        lambda faces: replace(faces, dense_landmarks=None),
+        lambda faces: faces.with_labels("expression"),
+        lambda faces: faces.with_labels("person"),
+        lambda faces: replace(faces, labels=faces.labels.assign(site="one")),
+        lambda faces: faces[:10],
+        lambda faces: faces[[0, 0, 4, 4, 20, 20]],
+    ],
+)
+def test_it_fits_sets_of_every_kind(faces, change):
+    faces = change(faces)
+    assert (fp.ImprovedRecognizer().fit(faces).predict(faces) == faces.labels).mean(axis=None) > 0.9
+
+
+def test_person_centring_refuses_protocols_that_would_leak(faces):
+    with pytest.raises(ValueError, match="new people"):
+        fp.cross_validate(fp.PersonCentredRecognizer(), faces, "10-fold")
+    with pytest.raises(ValueError, match="several photos"):
+        fp.PersonCentredRecognizer().fit(faces).predict(faces[0])
+
+
+def test_groups_of_people_are_kept_whole():
+    labels = pd.DataFrame({"person": np.repeat(np.arange(25), 3)})
+    folds = assign_folds(fp.Faces(None, np.zeros((75, 1, 2)), labels), BY_GROUP).reshape(25, 3)
+    assert (folds == folds[:, :1]).all()
+    assert len(np.unique(folds)) == 10
+
+
+def test_the_other_readings_do_what_they_say(faces):
+    X = fp.Recognizer().splitter(faces)(np.arange(40), np.arange(40, len(faces)))
+    model = TestCentred().fit(faces[:40])
+    offset = np.random.default_rng(0).random((2, 1, 40))  # the same for every test face, like a person's look
+    np.testing.assert_allclose(model.semantic(X[1] + offset), model.semantic(X[1]), atol=1e-6)
+    for axes in UnscaledAxes().fit(faces[:40]).axes_:
+        np.testing.assert_allclose(np.linalg.norm(axes.A, axis=0), 1)
+
+
+def test_twins_and_the_main_label():
+    labels = pd.DataFrame({"person": list("aaabb"), "mood": list("xxyxx")})
+    faces = fp.Faces(None, np.zeros((5, 1, 2)), labels)
+    assert main_label(faces) == "mood"
+    assert list(has_twin(faces, np.array([1, 2, 1, 1, 1]), "mood")) == [True, True, False, False, False]
