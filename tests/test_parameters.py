@@ -79,6 +79,13 @@ def test_each_notebook_gets_only_the_parameters_it_has(notebook):
     assert assign([notebook, other], {"seed": "3", "p": "2"}) == {notebook: {"p": 2.0}, other: {"seed": 3}}
 
 
+def test_a_notebook_from_a_report_keeps_its_values(notebook):
+    write_notebook(
+        notebook, cell(PARAMETERS, "parameters"), cell("degree = 2\np = 3.0", "injected-parameters")
+    )
+    assert assign([notebook], {"p": "4"}) == {notebook: {"degree": 2, "p": 4.0}}
+
+
 def test_notebooks_are_found_by_number_name_or_path(notebook):
     first = find_notebooks()[0]
     assert find_notebooks([first.name[1], first.name[:2], first.stem, "one.ipynb"]) == [first, notebook]

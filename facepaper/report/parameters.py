@@ -82,9 +82,9 @@ def _absolute(path: str) -> str:
     return str(Path(path).expanduser().absolute())
 
 
-def parameters_of(path: Path) -> dict[str, Parameter]:
-    """Every ``name = literal`` in the cell tagged ``parameters``."""
-    source = next((source_of(c) for c in read_notebook(path)["cells"] if "parameters" in tags_of(c)), "")
+def parameters_of(path: Path, tag: str = "parameters") -> dict[str, Parameter]:
+    """Every ``name = literal`` in the cell with this tag."""
+    source = next((source_of(c) for c in read_notebook(path)["cells"] if tag in tags_of(c)), "")
     found = {}
     try:
         for statement in ast.parse(source).body:
@@ -108,10 +108,14 @@ def assign(notebooks: Sequence[Path], given: Mapping[str, Any]) -> dict[Path, di
                 f"Unknown parameter {name!r}{f' (it belongs to notebook {homes})' if homes else ''}. "
                 f"Valid parameters: {', '.join(valid) or 'none'}."
             )
-    return {
-        path: {name: parameters[name].convert(value) for name, value in given.items() if name in parameters}
-        for path, parameters in declared.items()
-    }
+    values = {}
+    for path, parameters in declared.items():
+        # A notebook taken from a report keeps the values that it was run with.
+        wanted = {name: p.default for name, p in parameters_of(path, "injected-parameters").items()} | {
+            **given
+        }
+        values[path] = {name: parameters[name].convert(wanted[name]) for name in wanted if name in parameters}
+    return values
 
 
 def describe(notebooks: Sequence[Path]) -> str:
