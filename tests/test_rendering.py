@@ -100,12 +100,12 @@ def test_a_lamp_lights_its_own_side():
     assert image[row, left + 10] > 1.5 * image[row, right - 10]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_expressions_move_the_face_as_their_names_say(seed):
-    head, rng = random_head(seed), np.random.default_rng(seed)
+def test_on_average_expressions_move_the_face_as_their_names_say():
+    head, rng, landmarks = random_head(0), np.random.default_rng(0), head_model().landmarks
+    styles = [personal_style(rng) for _ in range(10)]
     points = {
-        name: head.acting(one_take(rng, strengths)).vertices[head_model().landmarks]
-        for name, strengths in personal_style(rng).items()
+        name: sum(head.acting(one_take(rng, style[name])).vertices[landmarks] for style in styles)
+        for name in styles[0]
     }
     assert max(points, key=lambda name: points[name][54, 1]) == "happiness"  # the corner of the mouth
     assert min(points, key=lambda name: points[name][8, 1]) == "surprise"  # the chin

@@ -61,7 +61,12 @@ def literal_null_space_lda(X, y):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     ("model", "literal"),
-    zip(MODELS, [literal_pca, literal_direct_lda, literal_pca_lda, literal_null_space_lda], strict=True),
+    [
+        (PCA, literal_pca),
+        (DirectLDA, literal_direct_lda),
+        (PCALDA, literal_pca_lda),
+        (NullSpaceLDA, literal_null_space_lda),
+    ],
 )
 def test_matches_the_method_written_out_in_pixel_space(model, literal, seed):
     train, probes = toy(seed)[seed + 1 :], toy(seed + 10, people=50)
@@ -134,7 +139,7 @@ def test_the_second_reading_equals_a_run_on_relabelled_faces(own_cache):
     scores = ar.figure_7(faces)
     relabelled = ar.figure_7(replace(faces, labels=faces.labels.replace("left light", "neutral")))
     second = scores[scores["detail"] == ar.AS_NEUTRAL].assign(detail="").reset_index(drop=True)
-    pd.testing.assert_frame_equal(second, relabelled)
+    pd.testing.assert_frame_equal(second, headlines(relabelled).reset_index(drop=True))
     assert list(headlines(scores)["measured"]) != list(second["measured"])
     assert set(scores["method"]) == {"PLSR", "PCA", "Direct LDA", "PCA+LDA", "Null-space LDA"}
 

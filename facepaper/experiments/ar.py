@@ -1,6 +1,7 @@
 """Zhou's Fig. 7: leave one image out, PLSR against four subspace methods."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -71,24 +72,25 @@ def leave_one_out(faces: Faces, method: str) -> dict[str, Result]:
 def figure_7(faces: Faces) -> pd.DataFrame:
     """Each method's accuracy on each label column of ``paper_subset(faces)``; NaN if it lacks the pixels.
 
-    The headline rows count "left light" as a fourth expression. The other reading is a detail. Markup
-    without images gets ``GEOMETRY_ONLY`` as well, which is half of the paper's method.
+    The headline rows count "left light" as a fourth expression. The other reading, and the accuracy on each
+    expression, are details. Markup without images also gets ``GEOMETRY_ONLY``, half of the paper's method.
     """
     faces, scores = paper_subset(faces), []
     for method in METHODS:
         if method == GEOMETRY_ONLY and faces.images is not None:
             continue
+        score = partial(Score, "zhou2009", "Fig. 7", method)
         try:
             results = leave_one_out(faces, method)
         except NeedsPixels:
-            scores += [
-                Score("zhou2009", "Fig. 7", method, f"{label} accuracy", np.nan) for label in faces.labels
-            ]
+            scores += [score(f"{label} accuracy", np.nan) for label in faces.labels]
             continue
         for reading, result in results.items():
-            for label, rate in result.accuracy.items():
-                error = result.standard_error[label]
-                scores.append(
-                    Score("zhou2009", "Fig. 7", method, f"{label} accuracy", 100 * rate, 100 * error, reading)
-                )
+            for label, right in (100 * result.correct).items():
+                scores.append(score(f"{label} accuracy", right.mean(), right.sem(), reading))
+                if label == "expression" and not reading:
+                    scores += [
+                        score("expression accuracy", part.mean(), part.sem(), f"class {name}")
+                        for name, part in right.groupby(result.truth[label])
+                    ]
     return score_table(scores)

@@ -26,8 +26,17 @@ def class_scatter(
     _, ax = plt.subplots(figsize=(7, 3.8))
     Z, Z_test = (np.pad(points, ((0, 0), (0, 2))) for points in (Z, Z_test))  # a subspace may have one axis
     for name, colour in zip(np.unique(y), COLOURS, strict=False):
-        ax.scatter(*Z[y == name, :2].T, s=22, color=colour, edgecolors="black", lw=0.3, label=name, zorder=2)
-        ax.scatter(*Z_test[y_test == name, :2].T, s=22, color=colour, marker="x", lw=1.2)
+        ax.scatter(
+            Z[y == name, 0],
+            Z[y == name, 1],
+            22,
+            color=colour,
+            edgecolors="black",
+            lw=0.3,
+            label=name,
+            zorder=2,
+        )
+        ax.scatter(Z_test[y_test == name, 0], Z_test[y_test == name, 1], 22, color=colour, marker="x", lw=1.2)
     ax.set(
         title=title, xlabel=f"axis {first_axis} (grey value)", ylabel=f"axis {first_axis + 1} (grey value)"
     )
