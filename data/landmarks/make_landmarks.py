@@ -40,10 +40,10 @@ def mark_jaffe(detector: detection.Detector, source: Path) -> Marked:
 
 
 def mark_pointing(detector: detection.Detector, source: Path) -> Marked:
-    """Keep a fit if the predictor agrees with itself, and the face has the size it has in the rest of its series.
+    """Keep a fit if the predictor agrees with itself, and the face is as large as in the rest of its series.
 
-    Beyond 60 degrees of pan or tilt, half the face is hidden and the predictor invents it, so those photos are
-    not tried. The angles play no other part: they cannot leak into the points.
+    Beyond 60 degrees of pan or tilt, half the face is hidden and the predictor invents it, so those photos
+    are not tried. The angles play no other part: they cannot leak into the points.
     """
     with open_files(source) as files:
         photos = pointing.by_key([name for name in files if name.endswith(".jpg")]).values()
@@ -68,7 +68,7 @@ def mark_pointing(detector: detection.Detector, source: Path) -> Marked:
 def fits(
     detector: detection.Detector, image: Image.Image, middle: np.ndarray
 ) -> Iterator[tuple[float, float, np.ndarray]]:
-    """Spread, scale and points, from the finder's faintest match at the database's face box, then from that box."""
+    """Spread, scale and points, starting from the finder's match at the face box, then from that box."""
     pixels = np.asarray(image)
     near = [
         (centre, side)

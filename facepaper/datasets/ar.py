@@ -21,6 +21,14 @@ Shot = tuple[str, int]
 """A person, such as "m-001", and the number of one of their photos."""
 
 
+def is_ar(files: Files, images: list[str]) -> bool:
+    """Most names are AR's. Anyone might call a photo f-01-2, so that short form needs .raw or .pts files."""
+    marks = [name for name in files if name.lower().endswith(".pts")]
+    matches = list(filter(None, map(NAME.search, images or marks)))
+    sure = (marks or len(match["person"]) == 3 or match.string.lower().endswith(".raw") for match in matches)
+    return len(matches) > len(images or marks) / 2 and any(sure)
+
+
 def read_ar(files: Files, images: list[str]) -> Faces:
     problems = Problems("AR" if images else "AR markup")
     marks = [name for name in files if name.lower().endswith(".pts")]
@@ -35,7 +43,9 @@ def read_ar(files: Files, images: list[str]) -> Faces:
     for shot in shots if marked else ():
         with problems.of(marked[shot]):
             if len(own := read_pts(files[marked[shot]], first_pixel=0)) != 22:
-                raise ValueError(f"has {len(own)} points, and FGnet's markup 22")
+                raise ValueError(
+                    f"has {len(own)} points, and AR's markup 22; if this is not AR, add a labels.csv"
+                )
             points[shot] = own
     used = [(pictured if images else marked)[shot] for shot in shots]
     if images:

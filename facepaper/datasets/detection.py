@@ -90,7 +90,7 @@ class Detector:
     def refine(self, image: Image.Image, points: np.ndarray) -> tuple[np.ndarray, float]:
         """Predict again on the standard crop, set upright, from five nudged boxes and their mirror images.
 
-        Returns the mean of the ten answers and their spread: the mean distance from it, in pixels of the crop.
+        Returns the mean of the ten answers, and their spread about it in pixels of the crop.
         """
         frame = frame_of_face(points)
         down = points[[8, 48, 54]].mean(axis=0) - points[36:48].mean(

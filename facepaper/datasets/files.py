@@ -1,5 +1,6 @@
 """List the files of a folder or a zip, so that the readers need not tell the two apart."""
 
+import functools
 import os
 import posixpath
 import unicodedata
@@ -11,8 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MAX_FILES = 100_000
-MAX_FILE_BYTES = 1_000_000_000
+MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 50_000_000_000
+MAX_PACKING = 100  # how far a large zip may have shrunk its content; photos shrink less than tenfold
 
 File = Path | zipfile.Path
 Files = dict[str, File]
@@ -33,13 +35,15 @@ def open_files(source: Path) -> Iterator[Files]:
         raise ValueError(
             f"The file names in {source.name} are not UTF-8. Unpack it and load the folder."
         ) from None
-    except (zipfile.BadZipFile, NotImplementedError) as error:
+    except (OSError, zipfile.BadZipFile, NotImplementedError) as error:
         raise ValueError(f"{source.name} is not a readable zip file ({error}).") from None
     with archive:
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        limit = min(MAX_UNPACKED_BYTES, max(MAX_FILE_BYTES, MAX_PACKING * source.stat().st_size))
+        if (unpacked := sum(member.file_size for member in members)) > limit:
             raise ValueError(
-                f"{source.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
+                f"{source.name} unpacks to {unpacked / 1e9:.1f} GB. The limit is "
+                f"{MAX_UNPACKED_BYTES // 10**9} GB, and {MAX_PACKING} times the zip's own size."
             )
         if any(member.flag_bits & 1 for member in members):
             raise ValueError(f"{source.name} needs a password. Unpack it and load the folder.")
@@ -52,7 +56,7 @@ def files_around(folder: Path, names: Iterable[str]) -> Files:
     files: Files = {}
     for parent in {"."} | {posixpath.dirname(name) or "." for name in names}:
         with suppress(OSError, ValueError):  # then the names in that folder are reported as missing
-            for file in (folder / parent).iterdir():
+            for file in functools.reduce(_child, Path(parent).parts, folder).iterdir():
                 if not _is_clutter(file.name) and not file.is_dir():
                     files[clean_name(f"{parent}/{file.name}")] = file
     return files
@@ -61,17 +65,22 @@ def files_around(folder: Path, names: Iterable[str]) -> Files:
 class Finder:
     """Look files up by name as people type it: in any case, with or without the extension."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], folder_optional: bool = False) -> None:
         self._exact = set(names)
         self._loose = defaultdict(list)
         for name in sorted(self._exact):
-            for spelling in {name.casefold(), posixpath.splitext(name)[0].casefold()}:
+            forms = (
+                {name.casefold(), posixpath.basename(name).casefold()}
+                if folder_optional
+                else {name.casefold()}
+            )
+            for spelling in forms | {posixpath.splitext(form)[0] for form in forms}:
                 self._loose[spelling].append(name)
 
     def __call__(self, name: str) -> str | None:
         matches = [name] if name in self._exact else self._loose.get(name.casefold(), [])
         if len(matches) > 1:
-            raise ValueError(f"could mean {' or '.join(matches)}")
+            raise ValueError(f"could mean {' or '.join(matches[:5])}")
         return matches[0] if matches else None
 
 
@@ -85,7 +94,7 @@ def read(file: File) -> bytes:
     try:
         size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
         if size > MAX_FILE_BYTES:
-            raise ValueError(f"is larger than the limit of {MAX_FILE_BYTES // 10**9} GB for one file")
+            raise ValueError(f"is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for one file")
         if size == 0:
             raise ValueError("is empty")
         return file.read_bytes()
@@ -103,6 +112,14 @@ def read_text(file: File) -> str:
     except UnicodeDecodeError:
         pass
     raise ValueError('is not UTF-8 text; save it as such (in a spreadsheet, as "CSV UTF-8")')
+
+
+def _child(folder: Path, name: str) -> Path:
+    """``folder / name``, or the entry that differs from it only in case or in how its accents are stored."""
+    if (folder / name).exists():
+        return folder / name
+    alike = (entry for entry in folder.iterdir() if clean_name(entry.name).casefold() == name.casefold())
+    return next(alike, folder / name)
 
 
 def _is_clutter(part: str) -> bool:

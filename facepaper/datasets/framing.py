@@ -12,9 +12,12 @@ _CENTRE, _RADIUS = np.array([128.6, 151.2]), 48.7  # of JAFFE's 34 points, on av
 # The points of the scheme "22" that expressions move least: JAFFE's mean x and y, and a rough depth.
 _SKULL = {
     0: (97.8, 127.8, 0), 1: (159.0, 127.8, 0),  # pupils
-    9: (86.1, 128.0, -8), 12: (170.7, 128.0, -8), 10: (110.1, 130.6, 0), 11: (146.7, 130.6, 0),  # eye corners
-    8: (63.3, 130.3, -50), 13: (193.5, 130.3, -50), 20: (73.3, 189.4, -45), 21: (183.5, 189.4, -45),  # outline
-    15: (115.1, 171.4, 12), 16: (141.7, 171.4, 12), 14: (128.4, 162.4, 30), 17: (128.4, 186.9, 16),  # nose, lip
+    9: (86.1, 128.0, -8), 12: (170.7, 128.0, -8),  # outer eye corners
+    10: (110.1, 130.6, 0), 11: (146.7, 130.6, 0),  # inner eye corners
+    8: (63.3, 130.3, -50), 13: (193.5, 130.3, -50),  # temples
+    20: (73.3, 189.4, -45), 21: (183.5, 189.4, -45),  # jaw
+    15: (115.1, 171.4, 12), 16: (141.7, 171.4, 12),  # nostrils
+    14: (128.4, 162.4, 30), 17: (128.4, 186.9, 16),  # nose tip, upper lip
 }  # fmt: skip
 
 
@@ -38,9 +41,7 @@ class Frame(NamedTuple):
         if not inside.any(axis=0).all():
             raise ValueError("has its landmarks outside the image")
         first, count = inside.argmax(axis=0), inside.sum(axis=0)
-        corner = (
-            centres[first, [0, 1]] + 0.5 - half
-        )  # Pillow measures from a pixel's corner, we from its centre
+        corner = centres[first, [0, 1]] + 0.5 - half  # Pillow counts from a pixel's corner, not its centre
         box = np.clip([corner, corner + count / self.scale], 0, image.size)
         part = image.resize(tuple(count), Image.Resampling.LANCZOS, tuple(box.ravel()))
         return np.pad(np.asarray(part), np.column_stack([first, SIZE - first - count])[::-1], mode="edge")
@@ -84,4 +85,8 @@ def standard_face(
             f"has a landmark at ({x:.0f}, {y:.0f}), far outside its {image.width} x {image.height} pixels"
         )
     frame = frame_of_face(points) if len(points) == 68 or ar_order else frame_of_points(points)
+    low, high = frame.apply(points.min(axis=0)), frame.apply(points.max(axis=0))
+    if (high - low).max() > SIZE - 1:
+        raise ValueError("has landmarks too scattered for one face; look for a stray point or a wrong order")
+    frame = frame._replace(shift=frame.shift + np.clip(0, -low, SIZE - 1 - high))  # room for a dropped jaw
     return frame.crop(image), frame.apply(points).clip(0, SIZE - 1)

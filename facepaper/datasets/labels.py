@@ -24,11 +24,10 @@ def folder_labels(names: list[str], problems: Problems) -> pd.DataFrame:
     depth = Counter(map(len, folders.values())).most_common(1)[0][0]
     if depth == 0:
         raise ValueError(f"The photos in {problems.source} have no labels. {LAYOUTS}")
-    for name in [name for name in names if len(folders[name]) != depth]:
-        problems.add(
-            name,
-            f"lies {len(folders.pop(name))} folders deep and most photos {depth}, so its labels are unclear",
-        )
+    for name in names:
+        if len(folders[name]) != depth:
+            problems.add(name, f"is not {depth} folders deep as most photos are, so its labels are unclear")
+            del folders[name]
     labels = pd.DataFrame(list(folders.values()), list(folders))
     while labels.shape[1] > 2 and labels.iloc[:, 0].nunique() == 1:  # a folder around the whole set
         labels = labels.iloc[:, 1:]

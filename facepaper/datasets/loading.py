@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import zipfile
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +14,6 @@ from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import Files, clean_name, files_around, open_files
 from facepaper.datasets.images import check_count, is_image
 from facepaper.datasets.problems import Problems, passed_over
-from facepaper.datasets.schemes import SCHEMES
 
 NAMES = ("rendered", "rendered-ar", "jaffe")
 Source = str | os.PathLike[str]
@@ -26,9 +24,9 @@ _TABLES = (".csv", ".tsv", ".txt")
 def load_faces(source: Source = "rendered", *, accept_terms: bool = False) -> Faces:
     """Load one of ``NAMES``, or the folder, zip or labels CSV at a path.
 
-    JAFFE, AR and Pointing'04 are known by their file names. Anything else is taken for the user's own photos,
-    labelled by a labels.csv or by folders, as person/expression/photo. One ``ValueError`` lists every file that
-    cannot be used. ``accept_terms`` accepts JAFFE's terms, so that "jaffe" may be downloaded.
+    JAFFE, AR and Pointing'04 are known by their file names. Anything else is taken for the user's own
+    photos, labelled by a labels.csv or by folders, as person/expression/photo. One ``ValueError`` lists every
+    file that cannot be used. ``accept_terms`` accepts JAFFE's terms, so that "jaffe" may be downloaded.
     """
     if source in ("rendered", "rendered-ar"):
         from facepaper.rendering import sets
@@ -64,13 +62,17 @@ def load_photos(paths: Source | Iterable[Source], like: Faces | None = None) -> 
     check_count("The list of photos", len(names))
     files = files_around(Path(), names) | files
     faces = photos.read_photos(files, pd.DataFrame(index=names), Problems("new photos"), {})
-    if like is None or (count := like.landmarks.shape[1]) == faces.landmarks.shape[1]:
+    if like is None:
         return faces
-    if faces.dense_landmarks is None or str(count) not in SCHEMES:
-        raise ValueError(
-            f"{like.name} has {count} landmarks. Put a .pts file with the same points beside each new photo."
-        )
-    return faces.with_scheme(str(count))
+    count = like.landmarks.shape[1]
+    if faces.dense_landmarks is None:
+        if faces.landmarks.shape[1] == count:
+            return faces
+    elif like.dense_landmarks is not None or like.name in ("AR", "AR markup"):
+        return faces.with_scheme(str(count))
+    raise ValueError(
+        f"{like.name} has {count} landmarks. Put a .pts file with the same points beside each new photo."
+    )
 
 
 def check_source(source: Source) -> None:
@@ -110,19 +112,15 @@ def _read(name: str, files: Files) -> Faces:
         renamed = {path: posixpath.relpath(f"/{path}", f"/{top}") for path in files}
         inside = {renamed[path]: file for path, file in files.items()}
         return photos.read_listed(name, files[table], inside, [renamed[path] for path in images])
-    if _mostly(ar.NAME, images or [path for path in files if path.lower().endswith(".pts")]):
+    if ar.is_ar(files, images):
         return ar.read_ar(files, images)
     for pattern, reader in ((jaffe.NAME, jaffe.read_jaffe), (pointing.NAME, pointing.read_pointing)):
-        if _mostly(pattern, images):
-            faces = reader(files, list(filter(pattern.search, images)))
+        if len(known := list(filter(pattern.search, images))) > len(images) / 2:
+            faces = reader(files, known)
             others = [path for path in images if not pattern.search(path)]
             return replace(
                 faces, notes=faces.notes + passed_over(others, f"as they are not part of {faces.name}")
             )
     if not images:
-        raise ValueError(f"{name} holds no images.")
+        raise ValueError(f"{name} holds no images. (A zip inside it is not opened; give the zip's own path.)")
     return photos.read_folders(name, files, images)
-
-
-def _mostly(pattern: re.Pattern[str], names: list[str]) -> bool:
-    return sum(bool(pattern.search(name)) for name in names) > len(names) / 2

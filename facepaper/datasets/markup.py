@@ -10,8 +10,8 @@ from facepaper.datasets.tables import number
 
 # Each of dlib's 68 points as the mean of some of Psychomorph's 189.
 _FROM_189 = [
-    (109,), (110,), (186, 111), (111, 125), (125, 126), (126, 127), (127, 127, 128), (128,), (129,),  # outline
-    (130,), (131, 131, 130), (132, 131), (133, 132), (114, 133), (188, 114), (113,), (112,),
+    (109,), (110,), (186, 111), (111, 125), (125, 126), (126, 127), (127, 127, 128), (128,),  # outline
+    (129,), (130,), (131, 131, 130), (132, 131), (133, 132), (114, 133), (188, 114), (113,), (112,),
     (71,), (72,), (73,), (74,), (75, 76), (77, 78), (79,), (80,), (81,), (82,),  # brows
     (50, 56, 51, 57), (52, 58), (53, 59), (54, 60), (64,), (64, 55), (55,), (69, 55), (69,),  # nose
     (18,), (19, 20), (20, 21), (22,), (29, 30), (28, 29),  # eyes
@@ -69,7 +69,7 @@ def coordinate_columns(table: pd.DataFrame) -> list[str]:
 
 
 def coordinate_cells(table: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Each file's coordinates, still as text. The table has a row for each file, or x and y for each point."""
+    """Each file's coordinates, still as text. The table has a row for each file, or one for each point."""
     if not (columns := coordinate_columns(table)):
         if not {"x", "y"} <= set(table):
             raise ValueError("needs the columns x0, y0, x1, y1, ... or a row for each point with x and y")

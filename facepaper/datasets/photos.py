@@ -18,6 +18,8 @@ from facepaper.datasets.schemes import from_68
 from facepaper.datasets.standard import Photo, standardize
 from facepaper.datasets.tables import read_table
 
+_NOT_PHOTOS = (".pts", ".tem", ".txt", ".csv", ".md", ".json", ".xmp", ".aae")
+
 Cells = dict[str, np.ndarray]
 """For each photo, the coordinates that a CSV file gives it, as text."""
 
@@ -27,7 +29,11 @@ def read_folders(name: str, files: Files, images: list[str]) -> Faces:
     problems = Problems(name)
     labels = folder_labels(images, problems)
     check_labels(labels, problems)
-    return read_photos(files, labels, problems, _landmarks_csv(files, images, problems))
+    faces = read_photos(files, labels, problems, _landmarks_csv(files, images, problems))
+    others = sorted(
+        name for name in set(files) - set(images) if "/" in name and not name.lower().endswith(_NOT_PHOTOS)
+    )
+    return replace(faces, notes=faces.notes + passed_over(others, "as they are not images"))
 
 
 def read_listed(name: str, labels_csv: File, files: Files, images: list[str]) -> Faces:
@@ -91,7 +97,7 @@ def read_photos(files: Files, labels: pd.DataFrame, problems: Problems, cells: C
 
 def _resolve(written: list[str], files: Files, problems: Problems) -> list[str]:
     """The files that a CSV's names stand for. A name that fits none is reported, and kept."""
-    find = Finder(name for name in files if not name.lower().endswith((".pts", ".tem", ".txt", ".csv")))
+    find = Finder((name for name in files if not name.lower().endswith(_NOT_PHOTOS)), folder_optional=True)
     names = list(written)
     for row, name in enumerate(written):
         with problems.of(name):
@@ -104,10 +110,12 @@ def _resolve(written: list[str], files: Files, problems: Problems) -> list[str]:
 def _landmarks_csv(files: Files, photos: list[str], problems: Problems) -> Cells:
     if not (name := next((name for name in files if name.lower() == "landmarks.csv"), None)):
         return {}
-    find, cells = Finder(photos), {}
+    find, cells = Finder(photos, folder_optional=True), {}
     with problems.fatal(name):
         for written, values in markup.coordinate_cells(read_table(files[name])).items():
             if photo := find(written):
+                if photo in cells:
+                    raise ValueError(f"lists {photo} under two spellings")
                 cells[photo] = values
     for photo in set(photos) - set(cells):
         cells[photo] = np.array([])

@@ -40,7 +40,7 @@ class Problems:
 
 
 def passed_over(names: list[str], reason: str) -> tuple[str, ...]:
-    """Warn of photos that are not part of a set. Returns the same text as a note, or no note if there are none."""
+    """Warn of any files that are not part of a set, and return the same text as a note."""
     if not names:
         return ()
     more = f" and {len(names) - 20} more" if len(names) > 20 else ""

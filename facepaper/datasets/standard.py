@@ -55,18 +55,27 @@ def standardize(photos: list[Photo], problems: Problems) -> tuple[np.ndarray, li
 
 
 def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Outcome]]:
-    model = detection.model_file() if any(photo.points is None for photo in photos) else None
+    rows, model = list(range(len(photos))), None
+    if unmarked := [photo.name for photo in photos if photo.points is None]:
+        try:
+            model = detection.model_file()
+        except (ImportError, OSError) as error:
+            if len(unmarked) == len(photos):
+                raise
+            for name in unmarked:  # a forgotten landmark file is the likelier mistake
+                problems.add(name, f"has no landmarks. {str(error).splitlines()[0]}")
+            rows = [row for row in rows if photos[row].points is not None]
     model_checksum = detection.model_checksum(model) if model else ""
 
-    def jobs(rows: list[int]) -> Iterator[tuple[int, _Job]]:
-        for row in rows:
+    def jobs(chosen: list[int]) -> Iterator[tuple[int, _Job]]:
+        for row in chosen:
             with problems.of(photos[row].name):
                 content = read(photos[row].file)
                 checksum = hashlib.sha256(content).hexdigest() + model_checksum * (photos[row].points is None)
                 yield row, _Job(checksum, content, photos[row].name, model)
 
     new = []
-    for row, job in progress(jobs(list(range(len(photos)))), "Reading photos", len(photos)):
+    for row, job in progress(jobs(rows), "Reading photos", len(rows)):
         try:
             yield row, _outcome(_Job(job.checksum), photos[row].points, photos[row].ar_markup)
         except LookupError:

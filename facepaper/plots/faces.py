@@ -22,7 +22,7 @@ def draw_face(
     else:
         axes.imshow(image, cmap="gray", vmin=0, vmax=1)
     if points is not None:
-        axes.scatter(*points.T, s=size, color=YELLOW, edgecolors="black", linewidths=0.3)
+        axes.scatter(points[:, 0], points[:, 1], s=size, color=YELLOW, edgecolors="black", linewidths=0.3)
 
 
 def contact_sheet(faces: Faces, count: int = 20, points: bool = True, title: str | None = None) -> Figure:
