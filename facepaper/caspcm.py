@@ -21,8 +21,9 @@ PRINTED_STEP = 0.01
 TOLERANCE = 0.01
 """A probe has converged when eq. (5) asks for a turn of less than this many degrees."""
 PATIENCE = 50.0
-"""A probe is given up when its step lengths add up to this: 5,000 printed steps. Both solvers then leave it
-at the same place, which matters with fewer shape components than angles, where it drifts without end."""
+"""A probe is given up when its step lengths add up to this: 5,000 printed steps. Both solvers have then come
+equally far, which matters with fewer shape components than angles, where a probe drifts without end."""
+_FARTHEST = 90.0  # degrees from the first guess; a probe that goes farther has run away, and is given up
 _LONGEST_MOVE = 10.0  # degrees; a longer one could leap to a solution that small steps would never reach
 _LONGEST_STEP = 1.5  # eq. (5) is scaled so that 1 is about right, and 2 would overshoot without end
 _BLOCK = 1024  # probes evaluated together, so that the intermediate arrays stay in the processor's cache
@@ -91,8 +92,8 @@ class CASPCM(BaseEstimator):
     def analyze(self, shapes: ArrayLike, return_converged: bool = False) -> Any:
         """The poses (n, angles) of shapes (n, points, 2).
 
-        A probe that does not converge keeps its last estimate. That raises a ``ConvergenceWarning``, unless
-        ``return_converged`` asks for a second array (n,) that says which did.
+        A probe that does not converge gets the pose on its way that fitted its shape best. That raises a
+        ``ConvergenceWarning``, unless ``return_converged`` asks for an array (n,) that says which did.
         """
         *_, (poses, converged) = self.iterate(shapes)
         if return_converged:
@@ -113,15 +114,21 @@ class CASPCM(BaseEstimator):
         """
         self._check_fitted()
         shapes = check_probes(shapes, self.seen_.max(axis=0))
-        poses = self.mean_poses_[self._nearest_mean_shape(shapes)]  # eq. (4)
-        converged = np.zeros(len(poses), bool)
-        rows = np.arange(len(poses))  # the probes that are still moving
-        step = np.full(len(poses), PRINTED_STEP if self.solver == "printed" else 0.7)
-        turn, left = self._turn(shapes, poses), np.full(len(poses), PATIENCE)
+        start = self.mean_poses_[self._nearest_mean_shape(shapes)]  # eq. (4)
+        poses, converged = start.copy(), np.zeros(len(start), bool)
+        closest, least_misfit = start.copy(), np.full(len(start), np.inf)
+        rows = np.arange(len(start))  # the probes that are still moving; the arrays below hold only theirs
+        step = np.full(len(start), PRINTED_STEP if self.solver == "printed" else 0.7)
+        left = np.full(len(start), PATIENCE)
+        turn, misfit = self._turn(shapes, poses)
         while True:
-            size = np.sqrt(_dot(turn, turn))
-            if not (moving := (size >= TOLERANCE) & (left > PRINTED_STEP / 2)).all():
-                converged[rows[size < TOLERANCE]] = True
+            closer = misfit < least_misfit[rows]
+            closest[rows[closer]], least_misfit[rows[closer]] = poses[rows[closer]], misfit[closer]
+            size, travelled = _length(turn), _length(poses[rows] - start[rows])
+            settled = (size < TOLERANCE) & (travelled < _FARTHEST)
+            lost = ~settled & ((travelled >= _FARTHEST) | (left < PRINTED_STEP / 2))
+            if not (moving := ~(settled | lost)).all():
+                converged[rows[settled]], poses[rows[lost]] = True, closest[rows[lost]]
                 rows, shapes, step, turn, size, left = (
                     a[moving] for a in (rows, shapes, step, turn, size, left)
                 )
@@ -132,7 +139,7 @@ class CASPCM(BaseEstimator):
                 step = np.maximum(np.minimum(step, np.minimum(_LONGEST_MOVE / size, left)), PRINTED_STEP)
             poses[rows] += step[:, None] * turn  # eq. (6)
             left -= step
-            before, turn = turn, self._turn(shapes, poses[rows])
+            before, (turn, misfit) = turn, self._turn(shapes, poses[rows])
             if self.solver == "secant":
                 step = _secant_step(step, before, turn)
 
@@ -152,17 +159,17 @@ class CASPCM(BaseEstimator):
             blend /= np.where(share > 0, share, np.nan)[..., None]
         return blend
 
-    def _turn(self, shapes: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        """Eq. (5): Δθ (n, angles), the turn that would bring the synthesized shapes to the probes'."""
-        turn = np.empty_like(poses)
+    def _turn(self, shapes: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Eq. (5): the turn Δθ (n, angles) that brings the synthesized shapes to the probes, and ‖Δx‖²."""
+        turn, misfit = np.empty_like(poses), np.empty(len(poses))
         for start in range(0, len(poses), _BLOCK):
             block = slice(start, start + _BLOCK)
             w = self._weights(poses[block])
             dx = (shapes[block] - self._blend(self.shape_maps_, w, poses[block])).reshape(len(w), -1)
             dx[np.isnan(dx)] = 0  # a hidden landmark asks for no change
             local_turns = (self.linear_parts_.T @ dx.T).reshape(w.shape[1], -1, len(w))
-            turn[block] = np.einsum("kn,kan->an", w.T, local_turns).T
-        return turn
+            turn[block], misfit[block] = np.einsum("kn,kan->an", w.T, local_turns).T, _dot(dx, dx)
+        return turn, misfit
 
     def _nearest_mean_shape(self, shapes: np.ndarray) -> np.ndarray:
         """By mean squared distance over the landmarks that both the probe and the group show."""
@@ -192,3 +199,7 @@ def _secant_step(step: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("na,na->n", a, b)
+
+
+def _length(a: np.ndarray) -> np.ndarray:
+    return np.sqrt(_dot(a, a))

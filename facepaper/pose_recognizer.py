@@ -22,7 +22,7 @@ class Match(NamedTuple):
 
     similarity: np.ndarray
     converged: np.ndarray
-    """False where that model's pose estimate did not settle, and its last one was used."""
+    """False where that model's pose estimate did not settle, and its best fit was used."""
 
 
 class PoseRecognizer(BaseEstimator):

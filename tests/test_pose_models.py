@@ -203,6 +203,20 @@ def test_probes_that_do_not_converge_are_reported(fitted, monkeypatch):
         fitted.analyze(shapes)
 
 
+@pytest.mark.parametrize("solver", ["secant", "printed"])
+def test_a_probe_that_runs_away_is_reported_and_fits_no_worse_than_its_first_guess(solver):
+    poses = draw_poses(8)  # so few noisy views that the local models curve wildly outside their groups
+    noisy = rigid_head(poses)[0] + np.random.default_rng(0).normal(0, 4, (len(poses), POINTS, 2))
+    model = CASPCM(centers(), solver=solver).fit(noisy, None, poses)
+    shapes = rigid_head(draw_poses(10, seed=1), 1)[0]
+    start = next(model.iterate(shapes))[0]
+    estimates, converged = model.analyze(shapes, return_converged=True)
+    first, last = (((model.synthesize(at)[0] - shapes) ** 2).sum(axis=(1, 2)) for at in (start, estimates))
+    assert not converged.all()
+    assert (last <= first + 1e-6)[~converged].all()
+    assert np.linalg.norm(estimates - start, axis=1).max() < 100
+
+
 def test_hidden_landmarks_stand_at_their_mean():
     poses = draw_poses(30)
     shapes, jets = rigid_head(poses)

@@ -22,8 +22,14 @@ def load_poses(source: Source | Faces = "rendered", heads: int = 20, seed: int =
     return PosePhotos(source if isinstance(source, Faces) else load_faces(source))
 
 
+def recognition_scores(data: PoseSet, p: float = 1.0) -> pd.DataFrame:
+    """Table 1 as printed and, for photographs, with our adaptations as well."""
+    tables = [table_1(data, p), adapted_table_1(data)] if isinstance(data, PosePhotos) else [table_1(data, p)]
+    return pd.concat(tables, ignore_index=True)
+
+
 def pointing04_scores(faces: Faces) -> pd.DataFrame:
     """Everything that notebooks 08 to 11 measure, at their default settings."""
     data = PosePhotos(faces)
-    experiments = (error_by_angle, figure_2, figure_4, table_1, adapted_table_1)
+    experiments = (error_by_angle, figure_2, figure_4, recognition_scores)
     return pd.concat([experiment(data) for experiment in experiments], ignore_index=True)

@@ -1,6 +1,6 @@
 """Our own two changes to Zhao's recognizer, for real photos: whitened jets and a narrower p.
 
-Both were chosen with ``validation`` on the first series of Pointing'04, before the second was tried.
+Both were chosen by ``validation`` within the first series of Pointing'04.
 """
 
 from dataclasses import replace

@@ -13,6 +13,7 @@ from facepaper.scores import Score, score_table
 
 TEST_SETS = ("recognition with pose estimated", "recognition with pose known")
 LEAD = "CASPCM minus ASPCM"
+WITH_UNMARKED = "range no landmarks counts as wrong"
 PROBES = ("both models", "number of probes")
 
 
@@ -55,19 +56,37 @@ def table_1(data: PoseSet, p: float = 1.0, components: int = 8) -> pd.DataFrame:
     for detail, rows in sums[sums[PROBES] > 0].groupby(level=0, sort=False):
         probes = rows.pop(PROBES)
         for (method, metric), total in rows.items():
-            rate, spread = total.sum() / probes.sum(), (total / probes).sem()
-            if metric != UNSETTLED or detail.startswith("range"):
-                scores.append(Score(PAPER, "Table 1", method, metric, rate, spread, detail))
-            if data.unmarked and not detail and metric in TEST_SETS:
+            score = Score(
+                PAPER, "Table 1", method, metric, total.sum() / probes.sum(), (total / probes).sem(), detail
+            )
+            if detail.startswith("range") or (method != LEAD and metric != UNSETTLED):
+                scores.append(score)
+            if data.unmarked and not detail and metric != UNSETTLED:
                 rate = total.sum() / (probes.sum() + data.unmarked)
-                scores.append(
-                    Score(
-                        PAPER, "Table 1", method, metric, rate, detail="range with unmarked photos as errors"
-                    )
-                )
+                scores.append(score._replace(measured=rate, spread=np.nan, detail=WITH_UNMARKED))
         if detail:
             scores.append(Score(PAPER, "Table 1", *PROBES, probes.sum(), detail=detail))
-    return score_table(scores)
+    if data.unmarked:
+        count = sums.xs("")[PROBES].sum() + data.unmarked
+        scores.append(Score(PAPER, "Table 1", *PROBES, count, detail=WITH_UNMARKED))
+    return score_table(sorted(scores, key=lambda score: score.detail == WITH_UNMARKED))
+
+
+def by_range(scores: pd.DataFrame) -> pd.DataFrame:
+    """Table 1 with a column for each test range."""
+    rows = scores[(scores["item"] == "Table 1") & scores["detail"].str.startswith("range ")]
+    rows = rows.assign(range=rows["detail"].str.removeprefix("range "))
+    table = rows.pivot_table("measured", ["metric", "method"], "range", sort=False)
+    return table.loc[[*TEST_SETS, UNSETTLED, PROBES[1]]].rename_axis(columns=None)
+
+
+def by_angle(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rates of the method as printed, and the number of probes, with a row for each angle of rotation."""
+    rows = scores[scores["method"].isin(["CASPCM", "ASPCM", PROBES[0]]) & (scores["item"] == "Table 1")]
+    rows = rows[rows["detail"].str.startswith("angle ")]
+    rows = rows.assign(degrees=rows["detail"].str.removeprefix("angle ").astype(int))
+    table = rows.pivot_table("measured", "degrees", ["metric", "method"], sort=False)
+    return table[[*TEST_SETS, PROBES[1]]].sort_index()
 
 
 def _parts(poses: np.ndarray, ranges: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

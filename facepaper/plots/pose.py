@@ -48,7 +48,7 @@ def gallery(data: PoseSet, people: list[int], poses: np.ndarray) -> None:
 
 def figure_1(samples: np.ndarray, one: np.ndarray, pieces: list[np.ndarray]) -> None:
     """Samples (n, 2) on a curve, their projections on one line, and on a line for each piece."""
-    figure, axes = plt.subplots(1, 3, figsize=(9, 2.7), sharex=True, sharey=True)
+    figure, axes = plt.subplots(1, 3, figsize=(9, 2.0), sharex=True, sharey=True)
     titles = ("(a) samples on a curve", "(b) one linear model", "(c) local linear models")
     for ax, title, lines in zip(axes, titles, ([], [one], pieces), strict=True):
         ax.scatter(*samples.T, s=7, color="black")
@@ -62,10 +62,11 @@ def figure_1(samples: np.ndarray, one: np.ndarray, pieces: list[np.ndarray]) -> 
 def error_map(data: PoseSet, views: Views, errors: np.ndarray) -> None:
     """Each view's synthesis error (n,), placed by its first two angles."""
     figure, ax = plt.subplots(figsize=(5.8, 4.2))
-    dots = ax.scatter(*in_plane(views.poses), c=errors, s=16, cmap="viridis", vmin=0)
+    x, y = in_plane(views.poses)
+    dots = ax.scatter(x, y, c=errors, s=16, cmap="viridis", vmin=0)
     figure.colorbar(dots, label="synthesis error (pixels)")
     ax.set(**plane_labels(data))
-    ax.set_title(f"Where the central model fails, for one person (this run: {data.name})")
+    ax.set_title(f"Zhao section 2: where one model fails (this run: {data.name})")
 
 
 def figure_3(data: PoseSet, poses: np.ndarray) -> None:
@@ -80,11 +81,13 @@ def figure_3(data: PoseSet, poses: np.ndarray) -> None:
         if solid:
             ax.set_zlabel(f"{data.angles[2]} (degrees)")
             ax.set_box_aspect((1, 1, 1), zoom=0.88)
+            ax.view_init(18, -72)
+            ax.locator_params(nbins=4)
     figure.suptitle(f"Zhao Fig. 3: one person's training poses (this run: {data.name})")
 
 
 def weight_picture(data: PoseSet, model: CASPCM) -> None:
-    """Eq. (3) along the first angle and over the plane of the first two, through the central group's centre."""
+    """Eq. (3) along the first angle and over the plane of the first two, through the first centre."""
     turns = np.linspace(-60, 60, 81)
     plane = np.tile(data.centers[0], (len(turns), len(turns), 1))
     plane[..., :2] = np.stack(np.meshgrid(turns, turns), axis=-1)[..., : len(data.angles)]

@@ -28,7 +28,7 @@ def error_against_angle(scores: pd.DataFrame, dataset_name: str) -> None:
         _curve(ax, select(scores, metric=metric), "angle", METHOD["ASPCM"], "mean ± standard error")
         ax.axvline(20, color=GREY, ls="--", label="published limit of one model")
         ax.set(xlabel="rotation from the group's centre (degrees)", ylabel=metric, ylim=(0, None))
-    axes[0].legend()
+    axes[0].legend(frameon=True, framealpha=1, edgecolor="none")
     figure.suptitle(f"Zhao section 2: ASPCM trained on the central group alone (this run: {dataset_name})")
 
 
@@ -41,7 +41,7 @@ def p_sweep(scores: pd.DataFrame, dataset_name: str) -> None:
         printed = select(published(), paper="zhao2006", item=item)["published"].item()
         ax.axvline(printed, color=GREY, ls="--", label=f"least as published: {printed:g}")
         ax.set(title=f"Zhao {item}", xlabel="p (no unit)", ylabel=metric, ylim=(0, None))
-        ax.legend(frameon=True, edgecolor="none")
+        ax.legend(frameon=True, framealpha=1, edgecolor="none")
     figure.suptitle(f"CASPCM on unseen views, 8 shape components (this run: {dataset_name})")
 
 
@@ -51,7 +51,7 @@ def component_sweep(scores: pd.DataFrame, dataset_name: str) -> None:
         for (method, colour), marker in zip(METHOD.items(), "Ds", strict=True):
             _curve(ax, select(scores, item=item, method=method, metric=metric), "components", colour, method)
             printed = select(published(), paper="zhao2006", item=item, method=method)["published"].item()
-            ax.plot(8, printed, marker, color=GREY, mfc="none", ms=7, label=f"{method}, published")
+            ax.plot(8, printed, marker, color=colour, mfc="none", ms=7, label=f"{method}, published")
         task, kind, _, unit = metric.split()
         ax.set(title=f"Zhao {item}: {task}, {kind}", ylabel=f"error {unit}", yscale="log")
         ax.set_xticks(parts(scores, "components", item=item).index.astype(int))
@@ -66,12 +66,12 @@ def component_sweep(scores: pd.DataFrame, dataset_name: str) -> None:
 
 def recognition_against_angle(scores: pd.DataFrame, source: str, people: int) -> None:
     """``source`` says whose scores they are, such as "this run: rendered"."""
-    figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True)
+    figure, axes = plt.subplots(1, 2, figsize=(9, 3.7), sharey=True)
     for ax, metric in zip(axes, TEST_SETS, strict=True):
         for method, colour in METHOD.items():
             _curve(ax, select(scores, method=method, metric=metric), "angle", colour, method)
         ax.axhline(100 / people, color="black", ls=":", lw=1, label="chance")
         ax.set(title=metric, xlabel="rotation from frontal (degrees)", ylim=(0, 103))
     axes[0].set_ylabel("recognized (%), ± standard error")
-    axes[0].legend(loc="center left")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.suptitle(f"Zhao Table 1, by angle ({source})")

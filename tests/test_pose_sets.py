@@ -1,0 +1,209 @@
+"""The rendered heads, the division of a user's photos, and Zhao's experiments on both."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+import facepaper as fp
+from facepaper.datasets.schemes import from_68
+from facepaper.experiments.pose import load_poses, recognition_scores
+from facepaper.experiments.pose_adapted import Whitened, validation
+from facepaper.experiments.pose_errors import ERRORS, EXACT, FIGURE_4, error_by_angle, figure_2, figure_4
+from facepaper.experiments.pose_recognition import LEAD, TEST_SETS, WITH_UNMARKED, by_angle, by_range, table_1
+from facepaper.plots.scores import parts, select
+from facepaper.rendering import pose_set
+from facepaper.rendering.camera import render_poses
+from facepaper.rendering.head import random_head
+from facepaper.scores import KEY, headlines, published
+
+
+@pytest.fixture(scope="module")
+def heads():
+    return load_poses("rendered", heads=2)
+
+
+def photos(poses, people=("007", "NA", "Bo"), **labels):
+    """Rendered stand-ins for a user's photos: everyone at every pose."""
+    poses = np.asarray(poses, float)
+    turns = np.pad(poses, ((0, 0), (0, 3 - poses.shape[1])))
+    views = [render_poses(random_head(seed), turns, 64) for seed in range(len(people))]
+    images, points, _ = map(np.concatenate, zip(*views, strict=True))
+    table = pd.DataFrame({"person": np.repeat(people, len(poses))})
+    table = table.assign(**{name: np.tile(values, len(people)) for name, values in labels.items()})
+    return fp.Faces(images, from_68(points, "22"), table, "mine", poses=np.tile(poses, (len(people), 1)))
+
+
+GRID = np.array([(yaw, pitch) for yaw in range(-40, 41, 10) for pitch in range(-20, 21, 10)])
+
+
+@pytest.fixture(scope="module")
+def two_series():
+    return photos(np.vstack([GRID + 1, GRID]), series=np.repeat(["10", "9"], len(GRID)))
+
+
+def test_the_rendered_set_has_the_papers_scale(heads):
+    assert len(load_poses().people) == 20
+    training = heads.training(1)
+    groups = cdist(training.poses, heads.centers).argmin(axis=1)
+    assert np.bincount(groups).tolist() == [400] * 7
+    assert np.abs(training.poses - heads.centers[groups]).max() <= 15
+    probes, ranges = heads.probes(1)
+    ball, inner, cube = (probes.poses[held] for held in ranges.values())
+    assert len(ball) == len(inner) == len(cube) == 800
+    assert 49 < np.linalg.norm(ball, axis=1).max() <= 50
+    assert cdist(inner, heads.centers, "chebyshev").min(axis=1).max() <= 15
+    assert np.abs(cube).max() <= 50
+    assert np.mean(np.linalg.norm(cube, axis=1) <= 50) == pytest.approx(np.pi / 6, abs=0.06)
+    assert cdist(probes.poses, training.poses).min() > 0
+    np.testing.assert_array_equal(heads.unseen(1).poses, inner)
+
+
+def test_rendered_views_are_whole_pixels_and_jets_of_the_rendered_image(heads):
+    views = heads.probes(1)[0][::50]
+    images, points, visible = render_poses(random_head(1), views.poses)
+    points, visible = points[:, pose_set.LANDMARKS], visible[:, pose_set.LANDMARKS]
+    assert not visible.all()
+    np.testing.assert_array_equal(views.shapes[visible], np.rint(points[visible]))
+    np.testing.assert_array_equal(views.jets[visible], fp.gabor_jets(images, points)[visible].reshape(-1, 30))
+    assert np.isnan(views.shapes[~visible]).all() and np.isnan(views.jets[~visible]).all()
+    np.testing.assert_array_equal(heads.pictures(1, views.poses)[1].shapes, views.shapes)
+
+
+def test_the_seed_and_the_count_of_heads_change_the_checksum():
+    assert len({load_poses(heads=count, seed=seed).checksum for count in (2, 3) for seed in (0, 1)}) == 4
+    with pytest.raises(ValueError, match="heads must be"):
+        load_poses(heads=0)
+
+
+def test_each_person_returns_results_in_order():
+    assert load_poses(heads=30).each_person(lambda person: 2 * person, "") == list(range(0, 60, 2))
+
+
+def test_caspcm_is_within_the_papers_errors_and_halves_those_of_aspcm(heads):
+    scores = figure_4(heads, (8,))
+    errors = headlines(scores).pivot_table("measured", "item", "method")
+    assert (errors["CASPCM"] <= 0.9).all()
+    assert errors.loc["Fig. 4b", "CASPCM"] <= errors.loc["Fig. 4b", "ASPCM"] / 2
+    exact = select(scores, detail=EXACT).set_index("method")["measured"]  # free of the rounding's 0.38 px
+    assert exact["CASPCM"] <= exact["ASPCM"] / 2
+    by_hand = []
+    for person in range(2):
+        unseen = heads.unseen(person)
+        by_hand.append(np.abs(fp.ASPCM().fit(*heads.training(person)).analyze(unseen.shapes) - unseen.poses))
+    assert errors.loc["Fig. 4b", "ASPCM"] == pytest.approx(np.mean(by_hand))
+
+
+def test_one_linear_model_fails_beyond_twenty_degrees(heads):
+    errors = parts(error_by_angle(heads), "angle", by="metric")
+    assert (errors.loc["20"] < 2 * errors.loc["10"]).all()
+    assert (errors.loc["40"] > 2 * errors.loc["10"]).all()
+
+
+def test_the_sweep_names_the_p_of_its_least_error_and_agrees_with_figure_4(heads):
+    scores = figure_2(heads, [3, 1.0, 0.7, 0.1])
+    errors = parts(scores, "p", by="metric")
+    assert headlines(scores)["measured"].tolist() == [float(errors[metric].idxmin()) for metric in ERRORS]
+    at_8 = select(headlines(figure_4(heads, (8,))), method="CASPCM", metric=FIGURE_4["Fig. 4d"])
+    assert errors.loc["1", ERRORS[1]] == pytest.approx(at_8["measured"].item())
+
+
+def test_every_published_figure_is_measured(heads):
+    scores = pd.concat([figure_2(heads, [1.0]), figure_4(heads, (8,)), table_1(heads)])
+    printed = select(published(), paper="zhao2006")
+    assert sorted(headlines(scores)[KEY].to_numpy().tolist()) == sorted(printed[KEY].to_numpy().tolist())
+    assert by_range(scores).loc["number of probes"].to_numpy().tolist() == [[1600] * 3]
+    assert by_angle(scores)["number of probes"].to_numpy().sum() == 1600
+
+
+def test_photos_train_on_the_first_series_in_groups_along_the_widest_angle(two_series):
+    data = load_poses(two_series)
+    np.testing.assert_array_equal(data.training(0).poses, GRID)
+    np.testing.assert_array_equal(data.unseen(0).poses, GRID + 1)
+    assert np.bincount(cdist(GRID, data.centers).argmin(axis=1)).tolist() == [15, 15, 15]
+    assert not data.centers[:, 1].any()
+
+
+def test_photos_without_series_alternate_whatever_their_order(two_series):
+    faces = two_series[two_series.labels["series"] == "9"].with_labels("person")
+    data, shuffled = load_poses(faces), load_poses(faces[np.random.default_rng(0).permutation(len(faces))])
+    training, unseen = data.training(2).poses, data.unseen(2).poses
+    assert (len(training), len(unseen), cdist(training, unseen).min()) == (23, 22, 10)
+    assert sorted(shuffled.training(2).poses.tolist()) == sorted(training.tolist())
+
+
+def test_table_1_counts_what_the_recognizer_predicts(two_series):
+    blurred = two_series.landmarks + np.random.default_rng(0).normal(0, 4, two_series.landmarks.shape)
+    faces = replace(two_series, landmarks=blurred.clip(0, 63))
+    data, people = load_poses(faces), faces.labels["person"].to_numpy()
+    train, jets = (faces.labels["series"] == "9").to_numpy(), fp.gabor_jets(faces.images, faces.landmarks)
+    rates = by_range(table_1(data))["test photos"]
+    for method, model in {"CASPCM": fp.CASPCM(data.centers), "ASPCM": fp.ASPCM()}.items():
+        views = faces.landmarks, jets, faces.poses
+        recognizer = fp.PoseRecognizer(model).fit(*(values[train] for values in views), people[train])
+        for metric, given in zip(TEST_SETS, (views[:2], views), strict=True):
+            right = recognizer.predict(*(values[~train] for values in given)) == people[~train]
+            assert rates[metric, method] == pytest.approx(100 * right.mean())
+    assert 34 < rates[TEST_SETS[0], "CASPCM"] < 100
+    assert rates[TEST_SETS[0], LEAD] == pytest.approx(
+        rates[TEST_SETS[0], "CASPCM"] - rates[TEST_SETS[0], "ASPCM"]
+    )
+
+
+def test_pointing_photos_without_landmarks_count_as_wrong_in_a_range_of_their_own(two_series):
+    data = load_poses(
+        replace(two_series[:-5], name="Pointing'04", labels=two_series.labels[:-5].replace({"10": "1"}))
+    )
+    table = by_range(table_1(data))
+    assert table.loc["number of probes"].to_numpy().tolist() == [[130, 135]]
+    found, every = table.loc[TEST_SETS[1], "CASPCM"][["test photos", WITH_UNMARKED.removeprefix("range ")]]
+    assert every == pytest.approx(found * 130 / 135)
+
+
+def test_whitening_and_validation_never_see_a_test_photo(two_series):
+    images = two_series.images.copy()
+    images[(two_series.labels["series"] == "10").to_numpy()] **= 3
+    data, spoiled = load_poses(two_series), load_poses(replace(two_series, images=images))
+    np.testing.assert_array_equal(Whitened(data).training(1).jets, Whitened(spoiled).training(1).jets)
+    assert not np.allclose(Whitened(data).probes(1)[0].jets, Whitened(spoiled).probes(1)[0].jets)
+    pd.testing.assert_frame_equal(validation(data, (0.5,)), validation(spoiled, (0.5,)))
+    held_out = np.vstack([fold.unseen(0).poses for fold in data.folds(5)])
+    assert sorted(held_out.tolist()) == sorted(GRID.tolist())
+    assert all(cdist(fold.training(0).poses, fold.unseen(0).poses).min() > 0 for fold in data.folds(5))
+
+
+def test_three_views_twice_are_enough_and_a_constant_angle_is_dropped():
+    data = load_poses(photos([[-30, 5], [0, 5], [30, 5]] * 2))
+    assert data.angles == ("yaw",) and len(data.centers) == 1
+    assert (headlines(recognition_scores(data))["measured"] == 100).all()
+    assert headlines(figure_2(data))["measured"].isna().all()
+    assert select(headlines(figure_4(data)), item="Fig. 4d")["measured"].max() < 1e-6
+
+
+def test_someone_without_test_photos_is_still_in_the_gallery(two_series):
+    data = load_poses(
+        two_series[(two_series.labels["person"] != "NA") | (two_series.labels["series"] == "9")]
+    )
+    assert by_range(table_1(data)).loc["number of probes"].to_numpy().item() == 90
+    assert np.isfinite(
+        pd.concat([figure_4(data, (8,)), error_by_angle(data), figure_2(data, [1])])["measured"]
+    ).all()
+
+
+def test_faces_that_cannot_serve_are_refused_with_the_cause(two_series):
+    labels = two_series.labels
+    cases = {
+        "has no pose angles": replace(two_series, poses=None),
+        "angles that differ": replace(two_series, poses=0 * two_series.poses),
+        "no label 'person'": two_series.with_labels("series"),
+        "too few training photos.*NA has 0": two_series[
+            (labels["person"] != "NA") | (labels["series"] == "10")
+        ],
+        "at least two people": two_series[labels["person"] == "NA"],
+        "needs the pixels": replace(two_series, images=None),
+    }
+    for message, faces in cases.items():
+        with pytest.raises(ValueError, match=message):
+            table_1(load_poses(faces))
