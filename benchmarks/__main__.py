@@ -1,4 +1,4 @@
-"""Time every case, after checking that both sides give the same answer. Words after the command pick cases."""
+"""Time each case and check that both sides agree. Name modules, such as ``jets``, to run only those."""
 
 import sys
 import time
