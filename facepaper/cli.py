@@ -1,6 +1,7 @@
 """The ``facepaper`` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import logging
 import re
 import signal
 import sys
@@ -114,6 +115,7 @@ def _report(options: argparse.Namespace) -> None:
         if parameters.setdefault(name, value) != value:
             raise ValueError(f"{name} is given twice. To compare its values, use --grid.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    logging.getLogger("asyncio").disabled = True  # or it prints a traceback of the interrupted cell
     index = make_report(
         options.notebooks, parameters, options.out, grid=options.grid, pdf=options.pdf, jobs=options.jobs
     )
