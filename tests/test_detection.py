@@ -41,6 +41,12 @@ def test_a_phone_photo_a_small_scan_and_a_tight_crop_agree(tmp_path, landmark_mo
     assert np.abs(faces.images[0] - faces.images[1]).mean() < 0.03
 
 
+def test_a_dim_photo_gets_the_same_points_and_stays_dim(tmp_path, landmark_model):
+    faces = load(tmp_path, dim=photograph().point(lambda grey: grey // 5))
+    assert distance(faces.dense_landmarks[0], astronaut().dense_landmarks[0]) < 1
+    assert faces.images.max() < 0.25
+
+
 def test_a_tilted_head_is_marked_but_not_straightened(tmp_path, landmark_model):
     faces = load(
         tmp_path,

@@ -118,6 +118,21 @@ def test_a_csv_may_point_anywhere_and_spell_accents_either_way(tmp_path):
     assert fp.load_faces(table).labels["name"].tolist() == ["Zoë", "Zoë"]
 
 
+def test_a_non_breaking_space_makes_no_second_class(folder):
+    text = labels_text().replace(",NA,", ",Li Na,").replace("Li Na", "Li\xa0Na", 2)
+    (folder / "labels.csv").write_text(text, encoding="utf-8")
+    assert set(fp.load_faces(folder).labels["person"]) == {"007", "Li Na"}
+
+
+def test_a_column_of_serial_numbers_is_one_problem(tmp_path):
+    names = [f"{number}.png" for number in range(21)]
+    write_folder(tmp_path / "set", names)
+    (tmp_path / "set/labels.csv").write_text("file,id\n" + "".join(f"{name},{name[:-4]}\n" for name in names))
+    assert refusal(tmp_path / "set").splitlines()[1:] == [
+        "  the column 'id': counts as a label, but its values are missing or all differ"
+    ]
+
+
 def test_angles_become_poses_in_a_fixed_order(folder):
     rows = "".join(f"{name};−{row},5;{name[0]};{10 * row}°\n" for row, name in enumerate(NAMES))
     (folder / "labels.csv").write_text("file;Pitch (deg);group;pan\n" + rows, encoding="utf-8")

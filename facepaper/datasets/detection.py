@@ -81,6 +81,7 @@ class Detector:
         if score < _SURE and self._search(image, _OVERTURNED)[1] > _SURE:
             raise ValueError("shows a face that is sideways or upside down; turn it upright")
         if points is not None:
+            image = _with_contrast(image, frame_of_face(points).crop(image))
             points = self.refine(image, points)[0]
             points, spread = self.refine(image, points)  # no longer depends on where the finder put its box
             if spread < (8 if score > _SURE else 3.5):  # on what is not a face, the answers scatter
@@ -142,6 +143,14 @@ class Detector:
             if found and best > _SURE and found[0][1] > 100:  # a second face nearly as large would have shown
                 break
         return points, best
+
+
+def _with_contrast(image: Image.Image, face: np.ndarray) -> Image.Image:
+    """The predictor compares grey differences with fixed thresholds, so it is shown a dim face brightened."""
+    dark, light = np.percentile(face, [1, 99])
+    if light - dark > 125:
+        return image
+    return image.point(np.interp(np.arange(256), [dark, light + 1], [20, 220]).round().tolist())
 
 
 def _turned(

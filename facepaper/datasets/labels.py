@@ -35,7 +35,6 @@ def folder_labels(names: list[str], problems: Problems) -> pd.DataFrame:
         raise ValueError(
             f"The photos in {problems.source} lie {depth} folders deep, as {labels.index[0]}. {LAYOUTS}"
         )
-    labels = labels.map(str.strip)
     # Folders called happy and sad are not people, at whichever level they are.
     shares = [np.mean([bool(_EXPRESSION.match(name)) for name in labels[level].unique()]) for level in labels]
     columns = (
@@ -70,19 +69,24 @@ def split_poses(table: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, 
     return table.drop(columns=columns), poses
 
 
-def check_labels(labels: pd.DataFrame, problems: Problems) -> None:
-    """Every class needs one spelling, and two photos: one to learn from and one to test on."""
+def checked(labels: pd.DataFrame, problems: Problems) -> pd.DataFrame:
+    """The labels with plain spaces. Every class needs one spelling, and two photos: to learn and to test."""
+    labels = labels.map(lambda value: " ".join(value.split()))
     for column in labels:
         counts = Counter(map(str.casefold, labels[column]))
         usual = {value.casefold(): value for value, _ in reversed(Counter(labels[column]).most_common())}
+        found = {}
         for name, value in labels[column].items():
             if not value:
-                problems.add(name, f"has no {column}")
+                found[name] = f"has no {column}"
             elif value != usual[value.casefold()]:
-                problems.add(
-                    name, f"has {column} {value!r} and others {usual[value.casefold()]!r}; spell them alike"
+                found[name] = (
+                    f"has {column} {value!r} and others {usual[value.casefold()]!r}; spell them alike"
                 )
             elif counts[value.casefold()] == 1:
-                problems.add(
-                    name, f"is the only photo with {column} {value!r}; each class needs at least two"
-                )
+                found[name] = f"is the only photo with {column} {value!r}; each class needs at least two"
+        if len(found) > max(20, 0.9 * len(labels)):  # remarks or serial numbers, rather than bad photos
+            found = {f"the column {column!r}": "counts as a label, but its values are missing or all differ"}
+        for name, cause in found.items():
+            problems.add(name, cause)
+    return labels

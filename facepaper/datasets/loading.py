@@ -64,11 +64,13 @@ def load_photos(paths: Source | Iterable[Source], like: Faces | None = None) -> 
     faces = photos.read_photos(files, pd.DataFrame(index=names), Problems("new photos"), {})
     if like is None:
         return faces
+    if like.images is None:
+        raise ValueError(f"{like.name} has no images, so a model trained on it cannot label a photo.")
     count = like.landmarks.shape[1]
     if faces.dense_landmarks is None:
         if faces.landmarks.shape[1] == count:
             return faces
-    elif like.dense_landmarks is not None or like.name in ("AR", "AR markup"):
+    elif like.dense_landmarks is not None or like.name == "AR":
         return faces.with_scheme(str(count))
     raise ValueError(
         f"{like.name} has {count} landmarks. Put a .pts file with the same points beside each new photo."

@@ -12,7 +12,7 @@ from facepaper.datasets import jaffe, markup
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import File, Files, Finder, files_around
 from facepaper.datasets.images import check_count
-from facepaper.datasets.labels import check_labels, folder_labels, split_poses
+from facepaper.datasets.labels import checked, folder_labels, split_poses
 from facepaper.datasets.problems import Problems, passed_over
 from facepaper.datasets.schemes import from_68
 from facepaper.datasets.standard import Photo, standardize
@@ -27,8 +27,7 @@ Cells = dict[str, np.ndarray]
 def read_folders(name: str, files: Files, images: list[str]) -> Faces:
     """Photos labelled by the folders they are in."""
     problems = Problems(name)
-    labels = folder_labels(images, problems)
-    check_labels(labels, problems)
+    labels = checked(folder_labels(images, problems), problems)
     faces = read_photos(files, labels, problems, _landmarks_csv(files, images, problems))
     others = sorted(
         name for name in set(files) - set(images) if "/" in name and not name.lower().endswith(_NOT_PHOTOS)
@@ -54,7 +53,7 @@ def read_listed(name: str, labels_csv: File, files: Files, images: list[str]) ->
         labels, poses = split_poses(table.drop(columns=columns).set_index("file"), problems)
         if labels.empty:
             raise ValueError("has no column of labels, such as person or expression")
-    check_labels(labels, problems)
+    labels = checked(labels, problems)
     cells = markup.coordinate_cells(table) if columns else _landmarks_csv(files, list(labels.index), problems)
     unlisted = sorted(set(images) - set(labels.index))
     faces = read_photos(files, labels, problems, cells)

@@ -47,7 +47,7 @@ def read_table(file: File) -> pd.DataFrame:
 
 def number(text: str) -> float:
     """A finite number, written with a decimal point or a decimal comma."""
-    plain = text.replace("−", "-").removesuffix("°").strip()
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").removesuffix("°").strip()
     if not _NUMBER.fullmatch(plain) or abs(value := float(plain.replace(",", "."))) > 1e9:
         raise ValueError(f"has {text!r} where a number should be" if text else "lacks a number")
     return value
