@@ -10,14 +10,14 @@ dependencies:
   - ipykernel
   - ipywidgets
   - jinja2
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyterlab>=4
   - matplotlib-base>=3.8
   - nbformat
   - numba
   - pandas>=2.2
   - papermill>=2.7
-  - pillow
+  - pillow>=11.3
   - pooch
   - psutil
   - pygments

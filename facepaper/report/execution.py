@@ -19,8 +19,9 @@ from tqdm import tqdm
 
 from facepaper.own_kernel import ENCRYPTION, OwnKernelOnly, absolute_settings, thread_limits
 
-# The longest notebooks start first, so that no core idles at the end.
-_FIRST = ("11", "05", "12", "07", "06", "10", "09", "08")
+# The longest notebooks start first, so that no core idles at the end. 08 to 10 wait for a while, because
+# they find the rendered heads in the cache once 11 has made them.
+_FIRST = ("11", "12", "05", "07", "06", "13", "04", "03", "10", "09", "08")
 _MEMORY_PER_KERNEL = 700 * 2**20
 _kernels: weakref.WeakSet[Any] = weakref.WeakSet()
 
