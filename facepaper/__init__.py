@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Faces": "datasets.faces",
     "load_faces": "datasets.loading",
+    "load_photos": "datasets.loading",
     "gabor_jets": "gabor",
     "gabor_kernel": "gabor",
     "gabor_maps": "gabor",

@@ -32,7 +32,7 @@ def nipals(
     x_mean, y_mean = X.mean(axis=0), Y.mean(axis=0)
     rounding = 64 * np.finfo(float).eps * np.linalg.norm(X)
     X, Y = np.subtract(X, x_mean, order="C"), Y - y_mean
-    R, C = _components(X, Y.T @ X, min(n_components, *X.shape), rounding, np.linalg.norm(Y))
+    R, C = _components(X, Y.T @ X, min(n_components, *X.shape), rounding, float(np.linalg.norm(Y)))
     return x_mean, y_mean, R, C
 
 
@@ -77,7 +77,7 @@ class NipalsPLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, Y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
         self._y_shape = Y.shape[1:]
         Y = Y.reshape(len(Y), -1).astype(np.float64)
-        self.x_mean_, self.y_mean_, self.R_, self.C_ = nipals(X, Y, self.n_components)
+        self.x_mean_, self.y_mean_, self.R_, self.C_ = nipals(np.asarray(X), Y, self.n_components)
         self.n_components_ = len(self.R_)
         self.coef_ = self.C_.T @ self.R_
         self.intercept_ = self.y_mean_ - self.coef_ @ self.x_mean_

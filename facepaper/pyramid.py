@@ -42,7 +42,9 @@ def magnitudes(images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np
     for image, where, jets in zip(images, points, out, strict=True):
         if max(image.shape) > 2 * _REACH or image.shape[0] % _STEP or image.shape[1] % _STEP:
             image, where = _region_in_reach(image, where)
-        if not _filter(np.require(image, np.float32, "CW"), np.require(where, float, "CW"), taps, mix, jets):
+        if not _filter(
+            np.require(image, np.float32, ["C", "W"]), np.ascontiguousarray(where), taps, mix, jets
+        ):
             raise ValueError("The image holds NaN or infinite values.")
     return out
 

@@ -76,7 +76,8 @@ def ablations(faces: Faces, seed: int = 0) -> pd.DataFrame:
     label, scores = main_label(faces), []
     for varied, name, version, kind, settings in progress(_variants(faces, seed), "Ablations"):
         for protocol, degree in PAPER_DEGREES.items():
-            result = cross_validate(kind(**{"degree": degree} | settings), version, protocol, seed)
+            model = kind(degree).set_params(**settings)
+            result = cross_validate(model, version, protocol, seed)
             metric = f"{label} accuracy, {PROTOCOL_NAMES[protocol]}"
             scores.append(accuracy_score(result, label, f"Ablation: {varied}", name, metric))
     return score_table(scores)

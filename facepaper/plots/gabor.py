@@ -1,6 +1,7 @@
 """Wavelets, their responses and jets."""
 
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -25,7 +26,7 @@ def wavelet_parts(parts: dict[str, np.ndarray]) -> None:
     figure.suptitle("Zhou eq. (6), piece by piece (red is positive, blue negative)")
 
 
-def _bank(tile: Callable[[int, int], np.ndarray], title: str, **colours: object) -> None:
+def _bank(tile: Callable[[int, int], np.ndarray], title: str, **colours: Any) -> None:
     """One picture with a row for each scale and a column for each orientation, each row on its own scale."""
     rows = [np.hstack([tile(v, u) for u in ORIENTATIONS]) for v in SCALES]
     ax = plt.subplots(figsize=(7, 6))[1]

@@ -29,15 +29,13 @@ def landmark_schemes(face: Faces) -> None:
     figure.suptitle(f"Zhou Fig. 1: landmarks ({face.name})")
 
 
-def scatter_by_class(ax: Axes, points: np.ndarray, classes: pd.Series, size: float = 14) -> None:
+def scatter_by_class(ax: Axes, points: np.ndarray, classes: pd.Series) -> None:
     """(n, 2) or (n, k, 2) points, with a colour and a marker for each class. Many classes get no legend."""
     styles = cycle(product("o^sD", (*COLOURS[:6], "black")))
-    handles = [
-        ax.scatter(
-            *points[classes == name].reshape(-1, 2).T, s=size, marker=marker, color=colour, linewidths=0
-        )
-        for name, (marker, colour) in zip(np.unique(classes), styles, strict=False)
-    ]
+    handles = []
+    for name, (marker, colour) in zip(np.unique(classes), styles, strict=False):
+        x, y = points[classes == name].reshape(-1, 2).T
+        handles.append(ax.scatter(x, y, s=14, marker=marker, color=colour, linewidths=0))
     if len(handles) <= 12:
         ax.legend(
             handles, np.unique(classes), loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handletextpad=0

@@ -1,5 +1,7 @@
 """Bars and curves of score tables, with published, recorded and live figures kept apart."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -72,7 +74,7 @@ def fold_bars(tables: dict[str, pd.DataFrame]) -> None:
     metrics = list(
         dict.fromkeys(m for table in tables.values() for m in select(table, item="Fig. 5")["metric"])
     )
-    legend = {}
+    legend: dict[str, Any] = {}
     for ax, (label, table) in zip(axes[0], tables.items(), strict=True):
         folds = parts(table, "fold", "metric", item="Fig. 5")
         colours = [COLOURS[metrics.index(metric) % len(COLOURS)] for metric in folds]
@@ -117,7 +119,7 @@ def seed_spread(tables: dict[str, pd.DataFrame], metric: str) -> None:
 def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> None:
     """A panel for each thing varied (the keys of ``units``): both protocols, for each of ``sources``."""
     figure, axes = plt.subplots(1, len(units), figsize=(9, 3.6), sharey=True, squeeze=False)
-    legend = {}
+    legend: dict[str, Any] = {}
     for ax, (varied, unit) in zip(axes[0], units.items(), strict=True):
         for label, table in tables.items():
             groups = select(table, item=f"Ablation: {varied}").groupby("metric", sort=False)
