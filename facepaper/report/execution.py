@@ -50,8 +50,10 @@ def execute_all(
     rank = {number: place for place, number in enumerate(_FIRST)}
     jobs = sorted(jobs, key=lambda job: rank.get(job.path.name[:2], len(rank)))
     tqdm.write(f"Running {len(jobs)} notebook{'s' * (len(jobs) > 1)}, {workers} at a time", sys.stderr)
-    # Threads are enough, since each only waits for its kernel.
-    parallel = joblib.Parallel(workers, prefer="threads", batch_size=1, return_as="generator_unordered")
+    # Threads are enough, since each only waits for its kernel. Nothing is queued, to start after a failure.
+    parallel = joblib.Parallel(
+        workers, prefer="threads", batch_size=1, pre_dispatch="n_jobs", return_as="generator_unordered"
+    )
     try:
         finished = parallel(joblib.delayed(_execute)(job, max(cores // workers, 1)) for job in jobs)
         for count, (job, notebook, seconds) in enumerate(finished, 1):

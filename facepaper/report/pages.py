@@ -30,7 +30,7 @@ def notebook_html(notebook: Json, pages: Collection[str]) -> str:
 
 
 def pandoc(text: str, source: str, target: str, *options: str) -> str:
-    arguments = ["--wrap=none", "--sandbox", "--quiet", *options]
+    arguments = ["--wrap=none", "--columns=9999", "--sandbox", "--quiet", *options]
     return pypandoc.convert_text(text, target, source, extra_args=arguments, verify_format=False)
 
 

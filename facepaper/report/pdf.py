@@ -35,4 +35,5 @@ def _as_typst(html: str, folder: Path) -> str:
 
     html = re.sub(r"<img [^>]*>", as_file, html[html.index("<main>") :])
     html = re.sub(r'<a href="(?!https?:)[^"]*"[^>]*>(.*?)</a>', r"\1", html, flags=re.S)
+    html = html.replace("<br>", "; ")  # or pandoc makes all the columns of that table equally wide
     return pandoc(html, "html-auto_identifiers-native_divs", "typst")
