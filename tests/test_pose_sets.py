@@ -184,8 +184,9 @@ def test_three_views_twice_are_enough_and_a_constant_angle_is_dropped():
 
 def test_someone_without_test_photos_is_still_in_the_gallery(two_series):
     data = load_poses(
-        two_series[(two_series.labels["person"] != "NA") | (two_series.labels["series"] == "9")]
+        two_series[(two_series.labels["person"] != "007") | (two_series.labels["series"] == "9")]
     )
+    assert data.people == ["Bo", "NA", "007"] and [len(data.unseen(who)) for who in range(3)] == [45, 45, 0]
     assert by_range(table_1(data)).loc["number of probes"].to_numpy().item() == 90
     assert np.isfinite(
         pd.concat([figure_4(data, (8,)), error_by_angle(data), figure_2(data, [1])])["measured"]

@@ -1,6 +1,7 @@
 """Any faces with known poses, divided into training views, groups and probes for Zhao's experiments."""
 
 import copy
+import hashlib
 from collections.abc import Iterator
 from itertools import compress
 from typing import Any
@@ -17,7 +18,7 @@ from facepaper.model import pixels_of
 
 POINTING04 = "Pointing'04"
 _POINTING04_REACH = (60, 30)  # yaw and pitch; farther out the detector's points are seldom right
-_POINTING04_TESTS = 15 * 9 * 5  # people, yaws and pitches of one series within that reach
+_POINTING04_POSES = 9 * 5  # yaws and pitches within that reach
 
 
 class PosePhotos(PoseSet):
@@ -29,24 +30,27 @@ class PosePhotos(PoseSet):
                 f"{faces.name} has no pose angles. Use 'rendered', Pointing'04, or a labels CSV with the "
                 "columns file, person, yaw and pitch (and perhaps roll), in degrees."
             )
-        self.faces, self.name, self.checksum = faces, faces.name, faces.checksum
+        self.faces, self.name = faces, faces.name
         poses = check_poses(faces.poses)
         varies = (poses != poses[:1]).any(axis=0)  # an angle that never changes would flatter the mean error
         if not varies.any() or len(varies) > len(ANGLES):
             raise ValueError(f"{faces.name} needs one to three pose angles that differ between photos.")
         self._poses, self.angles = poses[:, varies], tuple(compress(ANGLES, varies))
         self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
-        self.people = list(people)
         self._train, split = self._split()
         self._test, notes = ~self._train, [*faces.notes, split]
         if faces.name == POINTING04:
             near = (np.abs(poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
             self._train, self._test = self._train & near, self._test & near
-            self.unmarked = _POINTING04_TESTS * len(people) // 15 - int(self._test.sum())
+            if faces.labels["series"].nunique() > 1:
+                self.unmarked = _POINTING04_POSES * len(people) - int(self._test.sum())
             notes.append(
                 "Only yaw within ±{}° and pitch within ±{}° are used. ".format(*_POINTING04_REACH)
-                + f"There, {self.unmarked} test photos have no landmarks."
+                + f"There, {self.unmarked} test photos are missing or have no landmarks."
             )
+        # The notebooks follow the first person, so those with no test photos go last.
+        order = np.argsort(~np.isin(np.arange(len(people)), self._owner[self._test]), kind="stable")
+        self._owner, self.people = order.argsort()[self._owner], list(people[order])
         each = [self._poses[self._train & (self._owner == person)] for person in range(len(people))]
         self._refuse_too_few(each, split)
         if not self._test.any():
@@ -56,6 +60,8 @@ class PosePhotos(PoseSet):
         if len(self.centers) == 1:
             notes.append("They fill only one group, so CASPCM has one local model and is nearly ASPCM.")
         self.notes = tuple(notes)
+        used = faces.checksum.encode() + self._train.tobytes() + self._test.tobytes()
+        self.checksum = hashlib.sha256(used + b"%d" % self.unmarked).hexdigest()
 
     def training(self, person: int, jets: bool = False) -> Views:
         return self._views(self._train & (self._owner == person), jets)

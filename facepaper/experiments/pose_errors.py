@@ -51,14 +51,25 @@ def error_by_angle(data: PoseSet) -> pd.DataFrame:
         training, unseen = data.training(person), data.unseen(person)
         model = ASPCM().fit(*training[cdist(training.poses, data.centers).argmin(axis=1) == 0])
         errors = pd.DataFrame(view_errors(model, unseen)[:, :2], columns=ERRORS)
-        return errors.groupby(angle_bins(unseen.poses - data.centers[0], 5)).mean()
+        turns = unseen.poses - data.centers[0]
+        sides = np.where(np.linalg.norm(turns, axis=1) <= 20, "within 20°", "beyond 20°")
+        return errors.assign(person=person, side=sides, angle=angle_bins(turns, 5))
 
-    table = pd.concat(data.each_person(measure, "Testing one linear model"))
-    return score_table(
-        _mean("Section 2", "ASPCM of the central group", metric, rows[metric], f"angle {angle:g}")
-        for angle, rows in table.groupby(level=0)
-        for metric in ERRORS
+    table, method = (
+        pd.concat(data.each_person(measure, "Testing one linear model")),
+        "ASPCM of the central group",
     )
+    scores = []
+    for metric in ERRORS:
+        for side, rows in table.sort_values("angle").groupby("side", sort=False):
+            scores.append(
+                _mean("Section 2", method, f"{metric}, {side}", rows.groupby("person")[metric].mean())
+            )
+        for angle, rows in table.groupby("angle"):
+            scores.append(
+                _mean("Section 2", method, metric, rows.groupby("person")[metric].mean(), f"angle {angle:g}")
+            )
+    return score_table(scores)
 
 
 @cached

@@ -63,7 +63,7 @@ def error_map(data: PoseSet, views: Views, errors: np.ndarray) -> None:
     """Each view's synthesis error (n,), placed by its first two angles."""
     figure, ax = plt.subplots(figsize=(5.8, 4.2))
     x, y = in_plane(views.poses)
-    dots = ax.scatter(x, y, c=errors, s=16, cmap="viridis", vmin=0)
+    dots = ax.scatter(x, y, c=errors, s=16 if len(views) > 200 else 70, cmap="viridis", vmin=0)
     figure.colorbar(dots, label="synthesis error (pixels)")
     ax.set(**plane_labels(data))
     ax.set_title(f"Zhao section 2: where one model fails (this run: {data.name})")
@@ -82,7 +82,7 @@ def figure_3(data: PoseSet, poses: np.ndarray) -> None:
             ax.set_zlabel(f"{data.angles[2]} (degrees)")
             ax.set_box_aspect((1, 1, 1), zoom=0.88)
             ax.view_init(18, -72)
-            ax.locator_params(nbins=4)
+            ax.set(xticks=(-30, 0, 30), yticks=(-30, 0, 30), zticks=(-30, 0, 30))
     figure.suptitle(f"Zhao Fig. 3: one person's training poses (this run: {data.name})")
 
 
@@ -101,12 +101,16 @@ def weight_picture(data: PoseSet, model: CASPCM) -> None:
         xlabel=plane_labels(data)["xlabel"],
         ylabel="weight",
         ylim=(-0.02, 1.02),
-        title=f"Turning in {data.angles[0]} alone",
     )
     mixed = model.weights(plane.reshape(-1, plane.shape[2])) @ to_rgba_array(COLOURS[: len(data.centers)])
     right.imshow(mixed.clip(0, 1).reshape(len(turns), -1, 4), origin="lower", extent=(-60, 60, -60, 60))
     right.plot(*in_plane(model.mean_poses_), "k+")
-    right.set(title="Colours mixed by weight", **plane_labels(data))
+    right.set(**plane_labels(data))
+    for ax, title in ((left, f"Turning in {data.angles[0]} alone"), (right, "Colours mixed by weight")):
+        ax.set_title(title, y=1)
+        ax.set_xticks(turns[::20])
+    left.set_yticks((0, 0.5, 1))
+    right.set_yticks(turns[::20])
     figure.legend(loc="center right", title="group centre")
     figure.suptitle(f"Zhao eq. (3): the weights at p = {model.p:g} (this run: {data.name})")
 
@@ -128,7 +132,7 @@ def convergence(data: PoseSet, paths: Mapping[str, np.ndarray], truth: np.ndarra
 def turned_head(data: PoseSet, person: int, models: Mapping[str, ASPCM | CASPCM], pose: list[float]) -> None:
     """The view at or nearest to ``pose``, under each model's synthesized landmarks."""
     images, views = data.pictures(person, np.array([pose], float))
-    figure, axes = plt.subplots(1, len(models), figsize=(7.5, 4.3), layout="none")
+    figure, axes = plt.subplots(1, len(models), sharey=True, figsize=(7.5, 4.3), layout="none")
     figure.subplots_adjust(0.09, 0.17, 0.98, 0.85)
     for ax, (name, model) in zip(axes, models.items(), strict=True):
         made = model.synthesize(views.poses)[0][0]
@@ -136,7 +140,9 @@ def turned_head(data: PoseSet, person: int, models: Mapping[str, ASPCM | CASPCM]
         error = np.nanmean(np.linalg.norm(made - views.shapes[0], axis=1))
         draw_face(ax, None if images is None else images[0], views.shapes[0], size=22)
         ax.scatter(*made.T, marker="+", s=45, linewidths=1.5, color=METHOD[name])
-        ax.set(title=f"{name}: {error:.1f} pixels off", xlabel="x (pixels)")
+        ax.set_title(f"{name}: {error:.1f} pixels off", y=1)  # a fixed place spares a layout pass
+        ax.set_xlabel("x (pixels)")
+        ax.locator_params(nbins=3)
     axes[0].set_ylabel("y (pixels)")
     figure.suptitle(f"Synthesis at {pose_text(views.poses[0])} (this run: {data.name})")
     figure.supxlabel("dots: the visible landmarks; crosses: where the model puts them", fontsize=9)

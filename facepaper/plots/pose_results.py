@@ -58,6 +58,10 @@ def component_sweep(scores: pd.DataFrame, dataset_name: str) -> None:
         ax.yaxis.set_major_locator(plt.LogLocator(subs=(1, 2, 3, 5)))
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter("")
+    for row, unit in zip(grid, ("degrees", "pixels"), strict=True):
+        shown = pd.concat([scores, published().rename(columns={"published": "measured"})])
+        errors = shown.loc[shown["metric"].str.endswith(f"error ({unit})"), "measured"]
+        row[0].set_ylim(max(0.7 * errors.min(), 0.05), 1.4 * errors.max())  # an exact fit has no logarithm
     for ax in grid[1]:
         ax.set_xlabel("shape components")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)

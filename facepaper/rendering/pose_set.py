@@ -1,13 +1,15 @@
 """Rendered heads in place of Zhao's ATR heads, at the paper's scale. Only landmarks and jets are kept."""
 
-import joblib
+import functools
+import hashlib
+
 import numpy as np
 
 from facepaper.cache import cached
 from facepaper.datasets.views import PoseSet, Views
 from facepaper.gabor import gabor_jets
 from facepaper.rendering.camera import render_poses
-from facepaper.rendering.head import Head, random_head
+from facepaper.rendering.head import random_head
 
 CENTERS = np.array(
     [[0, 0, 0], [30, 0, 0], [-30, 0, 0], [0, 30, 0], [0, -30, 0], [0, 0, 30], [0, 0, -30]], float
@@ -21,6 +23,7 @@ RANGES = ("ball of radius 50°", "training groups", "cube of ±50°")
 # Of dlib's 68: the face's edge, chin, brow ends, nose tip, nostrils, eye corners and mouth corners.
 LANDMARKS = [0, 2, 4, 8, 12, 14, 16, 17, 21, 22, 26, 30, 31, 35, 36, 39, 42, 45, 48, 54]
 _BATCH = 400  # images in memory at once: 26 MB
+_head = functools.lru_cache(maxsize=8)(random_head)
 
 
 class RenderedHeads(PoseSet):
@@ -40,7 +43,7 @@ class RenderedHeads(PoseSet):
             f"Its {len(LANDMARKS)} landmarks are mesh vertices, rounded to whole pixels and hidden by depth.",
         )
         # The pixels follow from these and from the code, which the cache and the version stamp cover.
-        self.checksum = joblib.hash((heads, seed, CENTERS, VIEWS_PER_GROUP, PROBES), "sha1")
+        self.checksum = hashlib.sha256(f"{heads} heads, seed {seed}".encode()).hexdigest()
 
     def training(self, person: int, jets: bool = False) -> Views:
         middles = CENTERS.repeat(VIEWS_PER_GROUP, axis=0)
@@ -65,7 +68,7 @@ class RenderedHeads(PoseSet):
 
     def pictures(self, person: int, poses: np.ndarray) -> tuple[np.ndarray, Views]:
         poses = np.asarray(poses, float)
-        images, shapes = _photograph(random_head(person), poses)
+        images, shapes = _photograph(person, poses)
         return images, _marked(Views(shapes, None, poses), jets=False)
 
     def _test_poses(self, person: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -85,17 +88,21 @@ def _marked(views: Views, jets: bool) -> Views:
     return Views(np.rint(views.shapes), views.jets if jets else None, views.poses)
 
 
-def _photograph(head: Head, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    images, points, visible = render_poses(head, poses)
+def _photograph(person: int, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    images, points, visible = render_poses(_head(person), poses)
     return images, np.where(visible[:, LANDMARKS, None], points[:, LANDMARKS], np.nan)
 
 
-@cached
 def _views(person: int, poses: np.ndarray) -> Views:
-    """Jets cost a tenth of the rendering, so they are always taken while the image is at hand."""
-    head, shapes, jets = random_head(person), [], []
-    for start in range(0, len(poses), _BATCH):
-        images, points = _photograph(head, poses[start : start + _BATCH])
-        shapes.append(points)
-        jets.append(gabor_jets(images, points).reshape(len(points), len(LANDMARKS), -1))
-    return Views(np.concatenate(shapes), np.concatenate(jets), poses)
+    """Batch by batch in a random order, so that two runs that want the same head share the work."""
+    starts = np.random.default_rng().permutation(range(0, len(poses), _BATCH))
+    batches = {start: _batch(person, poses[start : start + _BATCH]) for start in starts}
+    shapes, jets = map(np.concatenate, zip(*(batches[start] for start in sorted(starts)), strict=True))
+    return Views(shapes, jets, poses)
+
+
+@cached
+def _batch(person: int, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shapes and jets. Jets add little to the cost of an image, so they are taken while it is at hand."""
+    images, shapes = _photograph(person, poses)
+    return shapes, gabor_jets(images, shapes).reshape(len(poses), len(LANDMARKS), -1)
