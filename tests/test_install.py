@@ -5,10 +5,10 @@ import os
 import re
 import subprocess
 import sys
-import urllib.request
 import zipfile
 from pathlib import Path
 
+import urllib3
 from small_notebooks import scoring_notebook
 
 from facepaper.report.sources import find_notebooks
@@ -45,9 +45,9 @@ def test_lab_serves_a_copy_of_the_notebooks_with_this_python_as_its_kernel(tmp_p
         try:
             lines = (re.search(r"(http://127.0.0.1:\d+)/.*token=(\w+)", line) for line in lab.stderr)
             address, token = next(filter(None, lines)).groups()
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            patient = urllib3.Retry(10, backoff_factor=0.1)  # it prints its address before it listens
             kernels, files = (
-                json.load(direct.open(f"{address}/api/{part}?token={token}", timeout=60))
+                urllib3.request("GET", f"{address}/api/{part}?token={token}", retries=patient).json()
                 for part in ("kernelspecs", "contents")
             )
         finally:

@@ -55,12 +55,13 @@ def plot(figures: Sequence[tuple[Any, pd.DataFrame]], runs: Sequence[Run]) -> by
     columns = min(len(figures), 2)
     lines = -(-len(figures) // columns)
     labels = [", ".join(f"{name} {text[-24:]}" for name, text in settings_of(run).items()) for run in runs]
-    height = min(0.22 * len(runs), 30) + 1.2
+    height = min(0.22 * len(runs), 30) + 1.4
     with mpl.rc_context():
         use_style()
         figure = Figure(figsize=(9, lines * height + 0.3))
         panels = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
         for axes, ((paper, item, method, metric), rows) in zip(panels, figures, strict=False):
+            title = f"{paper} {item}: {method} (this run: {', '.join(rows['dataset'].unique())})"
             published, rows = rows["published"].iloc[0], rows.reindex([run.name for run in runs])
             style: dict[str, Any] = {
                 "fmt": "o",
@@ -70,7 +71,7 @@ def plot(figures: Sequence[tuple[Any, pd.DataFrame]], runs: Sequence[Run]) -> by
             axes.errorbar(rows["measured"], range(len(runs)), xerr=rows["spread"].fillna(0), **style)
             if not np.isnan(published):
                 axes.axvline(published, color=KIND["published"], linestyle="--", label="published")
-            axes.set(title=textwrap.fill(f"{paper} {item}: {method}", 44), xlabel=textwrap.fill(metric, 44))
+            axes.set(title=textwrap.fill(title, 48), xlabel=textwrap.fill(metric, 44))
             axes.grid(axis="y", alpha=0.3)
         for axes in panels[len(figures) :]:
             axes.remove()

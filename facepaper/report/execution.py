@@ -21,7 +21,7 @@ from facepaper.own_kernel import ENCRYPTION, OwnKernelOnly, absolute_settings, t
 
 # The longest notebooks start first, so that no core idles at the end. 08 to 10 wait for a while, because
 # they find the rendered heads in the cache once 11 has made them.
-_FIRST = ("11", "12", "05", "07", "06", "13", "04", "03", "10", "09", "08")
+_FIRST = ("11", "07", "12", "05", "06", "13", "04", "03", "10", "09", "08")
 _MEMORY_PER_KERNEL = 700 * 2**20
 _kernels: weakref.WeakSet[Any] = weakref.WeakSet()
 
