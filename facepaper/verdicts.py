@@ -39,9 +39,18 @@ def _claimed(item: str, method: str, metric: str) -> float:
     return select(published(), item=item, method=method, metric=metric)["published"].item()
 
 
-def _lead(claim: str, first: tuple[float, float], second: tuple[float, float], evidence: str) -> Verdict:
-    lead, error = first[0] - second[0], np.hypot(first[1], second[1])
+def _lead(claim: str, lead: float, error: float, evidence: str) -> Verdict:
     return claim, judge_lead(lead, error), f"{evidence}: {lead:+.1f} ± {error:.1f}"
+
+
+def _paired(claim: str, leads: pd.Series, evidence: str) -> Verdict:
+    """From the lead on each person."""
+    return _lead(claim, leads.mean(), leads.sem(), evidence)
+
+
+def _unpaired(claim: str, first: tuple[float, float], second: tuple[float, float], evidence: str) -> Verdict:
+    """From two means with their standard errors."""
+    return _lead(claim, first[0] - second[0], np.hypot(first[1], second[1]), evidence)
 
 
 def _zhou() -> Iterator[Verdict]:
@@ -55,14 +64,12 @@ def _zhou() -> Iterator[Verdict]:
     for item in ("Table 1", "Table 2"):
         by_person = parts(recorded("jaffe"), "person", item=item)
         rival = by_person.drop(columns="PLSR").mean().idxmax()
-        lead = by_person["PLSR"] - by_person[rival]
-        evidence = f"JAFFE, lead over {rival}, person by person: {lead.mean():+.1f} ± {lead.sem():.1f}"
-        yield f"PLSR is the best in {item}", judge_lead(lead.mean(), lead.sem()), evidence
-    both, gabor = (
-        _headline("jaffe", "Ablation: features", name, f"{EXPRESSION}, new people")
-        for name in ("both", "Gabor")
-    )
-    yield _lead("Fusing geometry with jets helps", both, gabor, "JAFFE, new people, lead over jets alone")
+        yield _paired(
+            f"PLSR is the best in {item}", by_person["PLSR"] - by_person[rival], f"JAFFE, over {rival}"
+        )
+    by_person = parts(recorded("jaffe"), "person", item="Ablation: features")
+    gain = by_person["both"] - by_person["Gabor"]
+    yield _paired("Fusing geometry with jets helps", gain, "JAFFE, new people, over jets alone")
     rates = [
         _headline("ar-markup", "Fig. 7", "PLSR, geometry only", m)[0] for m in ("person accuracy", EXPRESSION)
     ]
@@ -85,15 +92,19 @@ def _zhao() -> Iterator[Verdict]:
 
     angles = select(recorded("pointing04"), item="Section 2", metric="synthesis error (pixels)")
     near, far = (angles[["measured", "spread"]].iloc[row].to_list() for row in (0, -1))
-    yield _lead(
+    yield _unpaired(
         "One linear model fails at large angles", far, near, "Pointing'04, growth of its error in pixels"
     )
     for task, item, unit in (("analysis", "Fig. 4b", "degrees"), ("synthesis", "Fig. 4d", "pixels")):
         combined, single = both(item, f"{task} generalization error ({unit})")
-        yield _lead(f"CASPCM is better at {task}", single, combined, f"Pointing'04, {unit} saved")
+        yield _unpaired(f"CASPCM is better at {task}", single, combined, f"Pointing'04, {unit} saved")
     for pose in ("estimated", "known"):
-        combined, single = both("Table 1", f"recognition with pose {pose}")
-        yield _lead(f"CASPCM recognizes better, pose {pose}", combined, single, "Pointing'04, points of lead")
+        metric = f"recognition with pose {pose}"
+        leads = select(
+            recorded("pointing04"), method="CASPCM minus ASPCM", metric=metric, detail="range test photos"
+        )
+        lead, error = leads["measured"].item(), leads["spread"].item()
+        yield _lead(f"CASPCM recognizes better, pose {pose}", lead, error, "Pointing'04, over ASPCM")
     sweeps = (("Fig. 2a", "CASPCM", "best p for analysis"), ("Fig. 2b", "CASPCM", "best p for synthesis"))
     claim = "The best p is {:g} for analysis, {:g} for synthesis".format(*(_claimed(*key) for key in sweeps))
     found = "on Pointing'04 they are {:g} and {:g}".format(

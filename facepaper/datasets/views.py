@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from facepaper.progress import progress
+from facepaper.parallel import run_all
 
 R = TypeVar("R")
 ANGLES = ("yaw", "pitch", "roll")
@@ -86,10 +85,5 @@ class PoseSet:
         different heads and then read each other's.
         """
         order = np.random.default_rng().permutation(len(self.people))
-        parallel = joblib.Parallel(
-            min(joblib.cpu_count(), _MAX_THREADS), prefer="threads", return_as="generator"
-        )
-        with threadpool_limits(1):
-            done = parallel(joblib.delayed(work)(int(person)) for person in order)
-            results = list(progress(done, description, len(order)))
+        results = run_all(work, order.tolist(), description, min(joblib.cpu_count(), _MAX_THREADS))
         return [results[place] for place in order.argsort()]

@@ -12,7 +12,7 @@ from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.schemes import SCHEMES
 from facepaper.evaluation import BY_GROUP, cross_validate
-from facepaper.experiments.zhou import PROTOCOL_NAMES, accuracy_score, main_label, over_seeds
+from facepaper.experiments.zhou import PROTOCOL_NAMES, accuracy_score, main_label, over_seeds, person_scores
 from facepaper.improved import ImprovedRecognizer, PersonCentredRecognizer
 from facepaper.kpca import Axes, principal_axes
 from facepaper.progress import progress
@@ -80,6 +80,8 @@ def ablations(faces: Faces, seed: int = 0) -> pd.DataFrame:
             result = cross_validate(model, version, protocol, seed)
             metric = f"{label} accuracy, {PROTOCOL_NAMES[protocol]}"
             scores.append(accuracy_score(result, label, f"Ablation: {varied}", name, metric))
+            if varied == "features" and protocol == BY_GROUP:
+                scores += person_scores(scores[-1], result.correct[label], faces)
     return score_table(scores)
 
 

@@ -41,6 +41,13 @@ def _details(headline: Score, kind: str, rates: pd.Series) -> list[Score]:
     ]
 
 
+def person_scores(headline: Score, correct: pd.Series, faces: Faces) -> list[Score]:
+    """The same accuracy for each person, so that two methods can be compared person by person."""
+    if "person" not in faces.labels:
+        return []
+    return _details(headline, "person", correct.groupby(faces.labels["person"].to_numpy()).mean())
+
+
 def over_seeds(model: Any, faces: Faces, seeds: range, item: str, method: str) -> list[Score]:
     """The mean of ten-fold accuracy over several shuffles, with each shuffle as a detail."""
     results = [cross_validate(model, faces, seed=seed) for seed in progress(seeds, method)]
@@ -74,10 +81,7 @@ def _contest(faces: Faces, model: Any, item: str, method: str, protocol: str, se
     needed = [label] if protocol != BY_PERSON else list(dict.fromkeys([label, "person"]))
     result = cross_validate(model, faces if model.joint else faces.with_labels(*needed), protocol, seed)
     headline = accuracy_score(result, label, item, method)
-    if "person" not in faces.labels or label == "person":
-        return [headline]
-    by_person = result.correct[label].groupby(faces.labels["person"].to_numpy()).mean()
-    return [headline, *_details(headline, "person", by_person)]
+    return [headline, *person_scores(headline, result.correct[label], faces)]
 
 
 def _table(faces: Faces, models: dict[str, Any], item: str, protocol: str, seed: int) -> pd.DataFrame:

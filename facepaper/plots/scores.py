@@ -122,7 +122,7 @@ def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> N
     legend: dict[str, Any] = {}
     for ax, (varied, unit) in zip(axes[0], units.items(), strict=True):
         for label, table in tables.items():
-            groups = select(table, item=f"Ablation: {varied}").groupby("metric", sort=False)
+            groups = select(headlines(table), item=f"Ablation: {varied}").groupby("metric", sort=False)
             for (metric, rows), style in zip(groups, ("o-", "s--"), strict=False):
                 colour = KIND[label.split(":")[0]]
                 line = ax.errorbar(
