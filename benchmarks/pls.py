@@ -21,7 +21,7 @@ def _case(n: int, p: int, q: int, m: int) -> tuple[Any, ...]:
     X = Y @ (rng.normal(size=(q, p)) * rng.uniform(0.1, 1, (q, 1))) + rng.normal(size=(n, p))
     X += rng.normal(size=(n, 60)) @ rng.normal(size=(60, p)) * 0.3  # shared variation, as between faces
     peers = {f"ikpls, algorithm {k}": partial(lambda k: ikpls(X, Y, m, k).B[-1], k) for k in (1, 2)}
-    peers["scikit-learn"] = lambda: PLSRegression(m, scale=False, tol=1e-8).fit(X, Y).coef_.T
+    peers["scikit-learn"] = lambda: PLSRegression(m, scale=False, tol=1e-10, max_iter=5000).fit(X, Y).coef_.T
     return (
         f"PLS fit, {n:,} x {p:,}, {q} outputs, {m} components",
         lambda: fp.NipalsPLS(m).fit(X, Y).coef_.T,

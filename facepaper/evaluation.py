@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 
 from facepaper.datasets.faces import Faces
 from facepaper.model import FaceModel, encode
-from facepaper.parallel import run_all
+from facepaper.parallel import one_blas_thread, run_all
 
 BY_PERSON, BY_IMAGE = "leave-one-person-out", "leave-one-image-out"
 BY_GROUP = "ten-groups-of-people"  # like BY_PERSON, but never more than ten folds
@@ -99,7 +99,8 @@ def cross_validate(
     if set(classes) == unscored:
         raise ValueError(f"{protocol} needs a label besides person; {faces.name} has none.")
     tests = [np.flatnonzero(fold == name) for name in np.unique(fold)]
-    run = _fold_runner(model, faces, unscored)
+    with one_blas_thread():  # idle BLAS threads spin for a while, and would slow the folds
+        run = _fold_runner(model, faces, unscored)
     answers = run_all(lambda test: run(np.delete(np.arange(len(faces)), test), test), tests, protocol, n_jobs)
     order = np.argsort(np.concatenate(tests))
     scored = [label for label in faces.labels if label in answers[0] and label not in unscored]

@@ -5,10 +5,15 @@ import numpy as np
 from facepaper.datasets.faces import Faces
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
+from facepaper.parallel import on_threads
+
+_BATCH = 16  # images for one thread at a time
 
 
 def geometry_features(faces: Faces) -> np.ndarray:
     """The landmarks' coordinates, as they are."""
+    if not len(faces):
+        raise ValueError("There are no faces.")
     if (incomplete := np.isnan(faces.landmarks).any(axis=(1, 2))).any():
         raise ValueError(f"Every landmark is needed, but some are NaN in rows {np.flatnonzero(incomplete)}.")
     return np.reshape(faces.landmarks, (len(faces), -1)).astype(np.float64)
@@ -17,7 +22,10 @@ def geometry_features(faces: Faces) -> np.ndarray:
 def gabor_features(faces: Faces) -> np.ndarray:
     """The jets of all landmarks, end to end."""
     points = geometry_features(faces).reshape(len(faces), -1, 2)
-    return gabor_jets(pixels_of(faces), points).reshape(len(faces), -1).astype(np.float64)
+    images = pixels_of(faces)
+    batches = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
+    jets = on_threads(lambda rows: gabor_jets(images[rows], points[rows]), batches)
+    return np.concatenate(list(jets), dtype=np.float64).reshape(len(faces), -1)
 
 
 FEATURES = {"geometry": geometry_features, "gabor": gabor_features}

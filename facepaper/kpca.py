@@ -57,25 +57,25 @@ class Span(NamedTuple):
     """Orthonormal axes of the whole space that the training samples span."""
 
     means: np.ndarray
-    pivots: np.ndarray  # (m,) training samples that span it
-    L: np.ndarray  # (m, m) their coordinates, lower triangular
+    L: np.ndarray  # (n, n) the training samples' coordinates, lower triangular; (n, 0) if they are all alike
 
     def project(self, K: np.ndarray) -> np.ndarray:
-        K = centre(K, self.means)[:, self.pivots]
-        return lapack.dtrtrs(self.L, K.T, lower=True)[0].T if len(self.L) else K
+        if not self.L.size:
+            return K[:, :0]
+        return lapack.dtrtrs(self.L.T, centre(K, self.means).T, trans=True)[0].T
 
 
 def spanning_axes(K: np.ndarray) -> tuple[Span, np.ndarray]:
     """Like ``principal_axes`` with every component kept, but for a rotation, and ten times as fast.
 
-    Lengths, angles and PLS do not change under a rotation, so a pivoted Cholesky factor can stand in for the
-    eigenvectors.
+    Lengths, angles and PLS do not change under a rotation, so a Cholesky factor can stand in for the
+    eigenvectors. Adding the rounding level to the diagonal lets it exist at any rank.
     """
     means, level = K.mean(axis=0), _rounding_level(K)
-    factor, order, rank, _ = lapack.dpstrf(centre(K, means).T, tol=level, lower=True, overwrite_a=True)
-    factor = np.tril(factor[:, : rank if factor[0, 0] ** 2 > level else 0])
-    rank = factor.shape[1]
-    return Span(means, order[:rank] - 1, factor[:rank]), factor[np.argsort(order)]
+    K = centre(K, means)
+    K.flat[:: len(K) + 1] += level
+    L = np.linalg.cholesky(K.T) if K.diagonal().max() > 2 * level else K[:, :0]
+    return Span(means, L), L
 
 
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

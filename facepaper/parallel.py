@@ -1,11 +1,12 @@
-"""Run independent jobs through joblib, on threads unless ``joblib.parallel_config`` says otherwise."""
+"""Run independent jobs side by side: on threads, unless ``joblib.parallel_config`` names another backend."""
 
-import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import ThreadingBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from facepaper.progress import progress
@@ -20,10 +21,29 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def one_blas_thread() -> Any:
+    """A context for work that is parallel already. BLAS threads would only compete with it."""
+    return _blas().limit(limits=1)
+
+
+def on_threads(job: Callable[[Any], T], items: Sequence[Any], workers: int | None = None) -> Iterator[T]:
+    """``job`` of each item, in order. joblib's own threads are polled every 10 ms: too slow for short jobs."""
+    workers = min(workers or cpu_count(), len(items))
+    if workers < 2:
+        yield from map(job, items)
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(job, items)
+
+
 def run_all(
     job: Callable[[Any], T], items: Sequence[Any], description: str, n_jobs: int | None = -1
 ) -> list[T]:
-    """``job`` of each item, in order, with progress. Workers side by side get one BLAS thread each."""
-    with _blas().limit(limits=1) if effective_n_jobs(n_jobs) > 1 else contextlib.nullcontext():
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(map(delayed(job), items))
+    """``job`` of each item, in order and with progress. ``n_jobs`` is joblib's."""
+    backend, _ = get_active_backend(prefer="threads")
+    if isinstance(backend, ThreadingBackend):
+        results = on_threads(job, items, backend.effective_n_jobs(n_jobs))
+    else:
+        results = Parallel(n_jobs, return_as="generator")(map(delayed(job), items))
+    with one_blas_thread():
         return list(progress(results, description, total=len(items)))

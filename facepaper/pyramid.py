@@ -117,7 +117,7 @@ def _filter(
 ) -> bool:
     """Fill ``out`` for one image. False if the image is not finite."""
     scales, count, orientations = len(taps), taps.shape[2], out.shape[2]
-    patch = np.empty((_PATCH, _PATCH), np.float32)
+    patch = np.empty((_PATCH, taps.shape[3]), np.float32)
     rows = np.empty((count, _PATCH), np.float32)
     products = np.zeros((len(points), count, count), np.float32)
     wide, level = _with_margin(image), 0
@@ -131,7 +131,7 @@ def _filter(
             x, y = int(points[p, 0]), int(points[p, 1])
             for i in range(_PATCH):
                 source = wide[_mirror((y >> level) - _PATCH // 2 + i, len(wide)), x >> level :]
-                for j in range(_PATCH):
+                for j in range(patch.shape[1]):  # a constant here would be unrolled, not vectorized
                     patch[i, j] = source[j]
             np.dot(taps[scale, y % _STEP], patch, rows)
             np.dot(rows, taps[scale, x % _STEP].T, products[p])

@@ -47,7 +47,7 @@ def test_spanning_axes_are_a_rotation_of_the_principal_ones(features, degree, of
     X[1] = X[0]
     K = fp.monomial_kernel(X, X[:40], degree)
     (axes, Z), (span, L) = principal_axes(K[:40]), spanning_axes(K[:40])
-    assert Z.shape == L.shape
-    np.testing.assert_allclose(span.project(K[:40]), L, atol=1e-9)
+    np.testing.assert_allclose(Z @ Z.T, L @ L.T, atol=1e-11)
     A, B = axes.project(K), span.project(K)
-    np.testing.assert_allclose(A @ A.T, B @ B.T, atol=1e-11)
+    np.testing.assert_allclose(A @ A.T, B @ B.T, atol=1e-9)
+    np.testing.assert_allclose(A @ Z.T, B @ L.T, atol=1e-11)

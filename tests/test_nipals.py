@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import facepaper as fp
-from facepaper.linalg import leading_eigenvector
+from facepaper.nipals import leading_eigenvector
 
 
 def printed_nipals(X, Y, m, X_test, rng):
