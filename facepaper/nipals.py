@@ -9,7 +9,9 @@ B = XᵀU(TᵀXXᵀU)⁻¹TᵀY and ŷ = xᵀB. The route is shorter in two ways
   score t straight from the original X, so B = RᵀC, and the first k rows give the fit with k components.
 """
 
-from typing import Self
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
@@ -18,6 +20,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facepaper.kernels import require_count
+from facepaper.parallel import one_blas_thread, worth_sharing
 
 _FAST = {"contract", "reassoc"}
 
@@ -30,16 +33,24 @@ def nipals(
     m is smaller than ``n_components`` if X has nothing more to tell about Y; the fit is then least squares.
     """
     require_count("n_components", n_components)
-    x_mean, y_mean = X.mean(axis=0), Y.mean(axis=0)
-    rounding = 64 * np.finfo(float).eps * np.linalg.norm(X)
-    X, Y = np.subtract(X, x_mean, order="C"), Y - y_mean
-    R, C = _components(X, Y.T @ X, min(n_components, *X.shape), rounding, float(np.linalg.norm(Y)))
-    return x_mean, y_mean, R, C
+    X, y_mean = np.ascontiguousarray(X), Y.mean(axis=0)
+    Y = Y - y_mean
+    with one_blas_thread() if (shared := worth_sharing(X)) else nullcontext():
+        if not np.isfinite(rounding := 64 * np.finfo(float).eps * np.linalg.norm(X)):
+            raise ValueError("X contains NaN or infinity.")
+        # X is never copied to be centred: its mean is taken out of each product instead.
+        products = np.vstack([np.full(len(X), 1 / len(X)), Y.T]) @ X
+        x_mean, S = products[0], products[1:] - np.outer(Y.sum(axis=0), products[0])
+        task = X, x_mean, S, min(n_components, *X.shape), rounding, float(np.linalg.norm(Y))
+        if not shared:
+            return x_mean, y_mean, *_components(*task, None)
+        with ThreadPoolExecutor() as pool:  # the same loop, uncompiled, so that it can hand out rows
+            return x_mean, y_mean, *_components.py_func(*task, pool)
 
 
 @njit(cache=True, nogil=True)
 def _components(
-    X: np.ndarray, S: np.ndarray, m: int, rounding: float, y_size: float
+    X: np.ndarray, x_mean: np.ndarray, S: np.ndarray, m: int, rounding: float, y_size: float, pool: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     R, P, C = np.empty((m, X.shape[1])), np.empty((m, X.shape[1])), np.empty((m, len(S)))
     SS, size = S @ S.T, np.inf
@@ -49,11 +60,12 @@ def _components(
         if ww <= (rounding * y_size) ** 2:
             return R[:r], C[:r]
         direction = w - (P[:r] @ w) @ R[:r]  # X @ direction is the deflated X @ w
-        tt, Xt = multiply_twice(X, direction)  # step 3: tᵀt and Xᵀt for t = X @ direction
+        # step 3: tᵀt and Xᵀt, for t = X @ direction
+        tt, Xt = _scores(X, x_mean, direction) if pool is None else _shared_scores(X, x_mean, direction, pool)
         if tt <= rounding**2 * ww:
             return R[:r], C[:r]
-        for j in range(X.shape[1]):  # step 3: scale t to length 1
-            R[r, j], P[r, j] = direction[j] / np.sqrt(tt), Xt[j] / np.sqrt(tt)
+        np.divide(direction, np.sqrt(tt), R[r])  # step 3: scale t to length 1
+        np.divide(Xt, np.sqrt(tt), P[r])
         np.dot(S, R[r], C[r])  # step 4: c = Yᵀt
         subtract_outer(SS, S @ P[r], C[r])  # step 7, on SSᵀ and S
         subtract_outer(S, C[r], P[r])
@@ -93,22 +105,32 @@ def leading_eigenvector(M: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath=_FAST)
-def multiply_twice(X: np.ndarray, v: np.ndarray) -> tuple[float, np.ndarray]:
-    """tᵀt and Xᵀt for t = Xv, reading X from memory only once, four rows at a time."""
+def _scores(X: np.ndarray, mean: np.ndarray, v: np.ndarray) -> tuple[float, np.ndarray]:
+    """tᵀt and Xᵀt for t = Xv and X less its mean. X is read from memory only once, four rows at a time."""
     n, p = X.shape
-    tt, Xt, blank = 0.0, np.zeros(p), np.zeros(p)
+    tt, total, Xt, shift = 0.0, 0.0, np.zeros(p), mean @ v
     for i in range(0, n, 4):
         a = X[i]
-        b = X[i + 1] if i + 1 < n else blank
-        c = X[i + 2] if i + 2 < n else blank
-        d = X[i + 3] if i + 3 < n else blank
-        ta = tb = tc = td = 0.0
+        b = X[i + 1] if i + 1 < n else mean
+        c = X[i + 2] if i + 2 < n else mean
+        d = X[i + 3] if i + 3 < n else mean
+        ta = tb = tc = td = -shift
         for j in range(p):
             ta, tb, tc, td = ta + a[j] * v[j], tb + b[j] * v[j], tc + c[j] * v[j], td + d[j] * v[j]
         for j in range(p):
             Xt[j] += ta * a[j] + tb * b[j] + tc * c[j] + td * d[j]
         tt += ta * ta + tb * tb + tc * tc + td * td
+        total += ta + tb + tc + td
+    for j in range(p):
+        Xt[j] -= total * mean[j]
     return tt, Xt
+
+
+def _shared_scores(X: np.ndarray, mean: np.ndarray, v: np.ndarray, pool: Any) -> tuple[float, np.ndarray]:
+    """Two cores read memory twice as fast as one."""
+    other_half = pool.submit(_scores, X[len(X) // 2 :], mean, v)
+    (tt, Xt), (other_tt, other_Xt) = _scores(X[: len(X) // 2], mean, v), other_half.result()
+    return tt + other_tt, Xt + other_Xt
 
 
 @njit(cache=True, nogil=True, fastmath=_FAST)
@@ -131,7 +153,9 @@ class NipalsPLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.n_components = n_components
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, Y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        X, Y = validate_data(
+            self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, ensure_all_finite=False
+        )
         self._y_shape = Y.shape[1:]
         Y = Y.reshape(len(Y), -1).astype(np.float64)
         self.x_mean_, self.y_mean_, self.R_, self.C_ = nipals(np.asarray(X), Y, self.n_components)

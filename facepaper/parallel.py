@@ -1,6 +1,7 @@
 """Run independent jobs side by side: on threads, unless ``joblib.parallel_config`` names another backend."""
 
 import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -26,8 +27,13 @@ def one_blas_thread() -> Any:
     return _blas().limit(limits=1)
 
 
+def worth_sharing(array: Any) -> bool:
+    """Whether one pass over the array is long enough to split, and no other parallel work is under way."""
+    return array.nbytes > 4e6 and threading.current_thread() is threading.main_thread() and cpu_count() > 1
+
+
 def on_threads(job: Callable[[Any], T], items: Sequence[Any], workers: int | None = None) -> Iterator[T]:
-    """``job`` of each item, in order. joblib's own threads are polled every 10 ms: too slow for short jobs."""
+    """``job`` of each item, in order. joblib polls its own threads every 10 ms, too slowly for these."""
     workers = min(workers or cpu_count(), len(items))
     if workers < 2:
         yield from map(job, items)

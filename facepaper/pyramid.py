@@ -14,6 +14,7 @@ _BLUR = np.array([1, 7, 21, 35, 35, 21, 7, 1], dtype=np.float32) / 128
 _LEVELS = 4
 _STEP = 2 ** (_LEVELS - 1)  # pixels of the image in one pixel of the coarsest level
 _PATCH = 32
+_BATCH = 16  # images converted to float32 at once
 _REACH = (_PATCH // 2 + 4) * _STEP  # no pixel farther from a point than this can affect it
 
 
@@ -39,26 +40,32 @@ def coarse_taps(filters: Callable[[np.ndarray], np.ndarray], level: int) -> np.n
 def magnitudes(images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray) -> np.ndarray:
     """(images, points, scales, orientations), from each scale's taps and the weights of their products."""
     out = np.full((*points.shape[:2], len(taps), mix.shape[1] // 2), np.nan, dtype=np.float32)
-    for image, where, jets in zip(images, points, out, strict=True):
-        if max(image.shape) > 2 * _REACH or image.shape[0] % _STEP or image.shape[1] % _STEP:
-            image, where = _region_in_reach(image, where)
-        if not _filter(
-            np.require(image, np.float32, ["C", "W"]), np.ascontiguousarray(where), taps, mix, jets
-        ):
+    as_given = max(images.shape[1:]) <= 2 * _REACH and not (
+        images.shape[1] % _STEP or images.shape[2] % _STEP
+    )
+    count = _BATCH if as_given else 1
+    for start in range(0, len(images), count):
+        rows = slice(start, start + count)
+        batch, where = (
+            (images[rows], points[rows]) if as_given else _region_in_reach(images[start], points[start])
+        )
+        batch, where = np.require(batch, np.float32, ["C", "W"]), np.ascontiguousarray(where)
+        if not _filter_each(batch, where, taps, mix, out[rows]):
             raise ValueError("The image holds NaN or infinite values.")
     return out
 
 
 def _region_in_reach(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Crop to what the points can see, and mirror a side that cannot be halved at every level."""
+    """Crop to what the points can see, and mirror a side that cannot be halved at every level: a batch of one."""
     if np.isnan(points).all(axis=0).any():
-        return np.zeros((_STEP, _STEP)), points
+        return np.zeros((1, _STEP, _STEP)), points[None]
     size = np.array(image.shape)
     start = np.maximum((np.nanmin(points, axis=0)[::-1].astype(int) - _REACH) // _STEP * _STEP, 0)
     stop = (np.nanmax(points, axis=0)[::-1].astype(int) + _REACH) // _STEP * _STEP
     stop = np.where(size % _STEP, stop, np.minimum(stop, size))
     missing = [(0, length) for length in np.maximum(stop - size, 0)]
-    return np.pad(image[start[0] : stop[0], start[1] : stop[1]], missing, "symmetric"), points - start[::-1]
+    region = np.pad(image[start[0] : stop[0], start[1] : stop[1]], missing, "symmetric")
+    return region[None], points[None] - start[::-1]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -68,29 +75,34 @@ def _mirror(index: int, size: int) -> int:
     return index
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@njit(cache=True, nogil=True)
+def _mirror_sides(wide: np.ndarray) -> np.ndarray:
+    """Fill the margins of half a patch to the left and right. Rows are mirrored as they are read."""
+    half, width = _PATCH // 2, wide.shape[1] - _PATCH
+    for x in range(half):
+        left, right = half + _mirror(x - half, width), half + _mirror(width + x, width)
+        for y in range(len(wide)):
+            wide[y, x], wide[y, half + width + x] = wide[y, left], wide[y, right]
+    return wide
+
+
+@njit(cache=True, nogil=True)
 def _with_margin(image: np.ndarray) -> np.ndarray:
-    """Add half a patch of mirror image to the left and right. Rows are mirrored as they are read."""
     height, width = image.shape
-    half = _PATCH // 2
     wide = np.empty((height, width + _PATCH), np.float32)
     brightness = image[0, 0]  # the wavelets ignore it, and float32 is more exact without it
     for y in range(height):
-        source, target = image[y], wide[y, half:]
+        source, target = image[y], wide[y, _PATCH // 2 :]
         for x in range(width):
             target[x] = source[x] - brightness
-    for x in range(half):
-        left, right = half + _mirror(x - half, width), half + _mirror(width + x, width)
-        for y in range(height):
-            wide[y, x], wide[y, half + width + x] = wide[y, left], wide[y, right]
-    return wide
+    return _mirror_sides(wide)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
 def _halve(wide: np.ndarray) -> np.ndarray:
     """Blur an image that has a margin, and keep every second row and column."""
     height, width = len(wide), wide.shape[1] - _PATCH
-    small = np.empty((height // 2, width // 2), np.float32)
+    small = np.empty((height // 2, width // 2 + _PATCH), np.float32)
     line = np.empty(width + 6, np.float32)
     b0, b1, b2, b3 = _BLUR[0], _BLUR[1], _BLUR[2], _BLUR[3]
     start = _PATCH // 2 - 3
@@ -107,8 +119,8 @@ def _halve(wide: np.ndarray) -> np.ndarray:
             total = np.float32(0)
             for tap in range(8):
                 total += _BLUR[tap] * line[2 * x + tap]
-            small[y, x] = total
-    return small
+            small[y, x + _PATCH // 2] = total
+    return _mirror_sides(small)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
@@ -123,7 +135,7 @@ def _filter(
     wide, level = _with_margin(image), 0
     for scale in range(scales):
         if scale > scales - _LEVELS:
-            wide, level = _with_margin(_halve(wide)), level + 1
+            wide, level = _halve(wide), level + 1
         for p in range(len(points)):
             if np.isnan(points[p, 0] + points[p, 1]):
                 products[p] = np.nan
@@ -140,3 +152,13 @@ def _filter(
             for u in range(orientations):
                 out[p, scale, u] = np.sqrt(parts[p, u] ** 2 + parts[p, orientations + u] ** 2)
     return bool(np.isfinite(wide.sum()))
+
+
+@njit(cache=True, nogil=True)
+def _filter_each(
+    images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray, out: np.ndarray
+) -> bool:
+    finite = True
+    for i in range(len(images)):
+        finite &= _filter(images[i], points[i], taps, mix, out[i])
+    return finite

@@ -48,6 +48,16 @@ def test_matches_the_printed_loop_and_scikit_learn(seed):
     np.testing.assert_allclose(ours, theirs.reshape(ours.shape), atol=1e-6)
 
 
+def test_two_threads_and_a_far_mean_change_nothing(monkeypatch):
+    X, Y, X_test, _ = problem(3)
+    expected = fp.NipalsPLS(7).fit(X, Y).predict(X_test)
+    np.testing.assert_allclose(
+        fp.NipalsPLS(7).fit(X + 1e6, Y + 1e6).predict(X_test + 1e6) - 1e6, expected, atol=1e-6
+    )
+    monkeypatch.setattr("facepaper.nipals.worth_sharing", lambda X: True)
+    np.testing.assert_allclose(fp.NipalsPLS(7).fit(X, Y).predict(X_test), expected)
+
+
 def test_one_fit_gives_every_count():
     X, Y, X_test, _ = problem(0)
     model = fp.NipalsPLS(8).fit(X, Y)
