@@ -56,7 +56,7 @@ def magnitudes(images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np
 
 
 def _region_in_reach(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Crop to what the points can see, and mirror a side that cannot be halved at every level: a batch of one."""
+    """A batch of one image: cropped to what the points can see, and mirrored to a size that halves well."""
     if np.isnan(points).all(axis=0).any():
         return np.zeros((1, _STEP, _STEP)), points[None]
     size = np.array(image.shape)
