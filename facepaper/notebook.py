@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
@@ -17,7 +18,7 @@ from facepaper.plots.style import use_style
 from facepaper.score_text import as_text
 from facepaper.versions import library_versions
 
-__all__ = ["check", "show_scores", "slider", "stamp", "start"]
+__all__ = ["check", "show_scores", "slider", "stamp", "start", "stop_if"]
 
 
 def start() -> None:
@@ -98,6 +99,14 @@ def slider(
         for name, values in options.items()
     }
     display(ipywidgets.VBox([*sliders.values(), ipywidgets.interactive_output(redraw, sliders)]))
+
+
+def stop_if(reason: str) -> None:
+    """End the notebook here, without failing a report, if there is a reason why the rest does not apply."""
+    if reason:
+        print(f"The rest of this notebook does not apply. {reason}")
+        warnings.filterwarnings("ignore", "To exit")  # IPython's advice for a terminal
+        raise SystemExit(0)
 
 
 def _display(html: str, text: str, **for_the_report: Any) -> None:

@@ -13,11 +13,10 @@ from facepaper.experiments.pose import load_poses, recognition_scores
 from facepaper.experiments.pose_adapted import Whitened, validation
 from facepaper.experiments.pose_errors import ERRORS, EXACT, FIGURE_4, error_by_angle, figure_2, figure_4
 from facepaper.experiments.pose_recognition import LEAD, TEST_SETS, WITH_UNMARKED, by_angle, by_range, table_1
-from facepaper.plots.scores import parts, select
 from facepaper.rendering import pose_set
 from facepaper.rendering.camera import render_poses
 from facepaper.rendering.head import random_head
-from facepaper.scores import KEY, headlines, published
+from facepaper.scores import KEY, headlines, parts, published, select
 
 
 @pytest.fixture(scope="module")

@@ -212,3 +212,11 @@ def test_a_dask_cluster_can_run_a_report(tmp_path):
         workers = set(client.run(os.getpid).values())
         out = make_report(paths, out=tmp_path / "out").parent
     assert {int(re.search(r"parent (\d+)", page(out, name))[1]) for name in "ab"} <= workers
+
+
+def test_a_notebook_that_does_not_apply_says_why_and_the_report_is_written(tmp_path):
+    stop = cell("from facepaper.notebook import stop_if\nstop_if('')\nstop_if('Only ' + 'one person.')")
+    notebook = write_notebook(tmp_path / "early.ipynb", cell("n = 1", "parameters"), stop, cell("1 / 0"))
+    page = (make_report([notebook], out=tmp_path / "out").parent / "early.html").read_text("utf-8")
+    assert "does not apply. Only one person." in page
+    assert "To exit" not in page

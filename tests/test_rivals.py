@@ -10,7 +10,9 @@ from facepaper.baselines.classifiers import standard_rivals
 from facepaper.baselines.fslp import SparseLP
 from facepaper.baselines.kcca import KCCA, canonical_directions
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours, lbp_histograms
+from facepaper.experiments import zhou
 from facepaper.features import feature_blocks
+from facepaper.scores import headlines
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +82,12 @@ def test_pixel_neighbours_match_scikit_learn(faces):
     result = fp.cross_validate(PixelNeighbours(), faces, "3-fold")
     expected = cross_val_predict(KNeighborsClassifier(1), pixels, y, cv=PredefinedSplit(result.fold))
     assert list(result.predictions["expression"]) == list(expected)
+
+
+def test_a_rival_with_too_little_to_learn_from_is_not_applicable():
+    two_people = fp.load_faces("rendered")[:42:3]
+    rates = headlines(zhou.table_2(two_people)).set_index("method")["measured"]
+    assert list(rates.index[rates.isna()]) == ["LDA"]
+    assert not zhou.why_no_strangers(two_people)
+    assert "two people" in zhou.why_no_strangers(two_people[:7])
+    assert "no label besides" in zhou.why_no_strangers(two_people.with_labels("person"))

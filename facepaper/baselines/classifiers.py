@@ -26,6 +26,10 @@ from facepaper.features import feature_blocks
 from facepaper.model import Codes, FaceModel
 
 
+class TooFewExamples(ValueError):
+    """Every class has a single training image, so nothing shows how a class varies."""
+
+
 class Classifier(FaceModel):
     """Any scikit-learn classifier on the paper's features, with one copy for each label column."""
 
@@ -37,6 +41,9 @@ class Classifier(FaceModel):
         return np.hstack(feature_blocks(faces, self.features))
 
     def learn(self, X: np.ndarray, codes: Codes) -> None:
+        for label, y in codes.items():
+            if np.bincount(y).max() < 2:
+                raise TooFewExamples(f"This classifier needs two training images of some {label}.")
         self.fitted_ = {
             label: (clone(self.estimator) if np.ptp(y) else DummyClassifier()).fit(X, y)
             for label, y in codes.items()

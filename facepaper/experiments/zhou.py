@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from facepaper.baselines.classifiers import standard_rivals
+from facepaper.baselines.classifiers import TooFewExamples, standard_rivals
 from facepaper.baselines.kcca import KCCA
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours
 from facepaper.cache import cached
@@ -22,6 +22,17 @@ PROTOCOL_NAMES = {"10-fold": "ten-fold", BY_GROUP: "new people"}
 def main_label(faces: Faces) -> str:
     """The label that methods compete on: "expression", or failing that the first that is not "person"."""
     return min(faces.labels, key=lambda label: (label != "expression", label == "person"))
+
+
+def why_no_strangers(faces: Faces) -> str:
+    """Why people cannot be left out of this set; empty if they can."""
+    if "person" not in faces.labels or faces.labels["person"].nunique() < 2:
+        return (
+            f'Leaving people out needs a label "person" with at least two people, which {faces.name} lacks.'
+        )
+    if main_label(faces) == "person":
+        return f'A stranger cannot be named, and {faces.name} has no label besides "person".'
+    return ""
 
 
 def chance(faces: Faces, label: str) -> float:
@@ -79,7 +90,10 @@ def _contest(faces: Faces, model: Any, item: str, method: str, protocol: str, se
     """One row of a table, with each person's score. Only PLSR learns the other labels too."""
     label = main_label(faces)
     needed = [label] if protocol != BY_PERSON else list(dict.fromkeys([label, "person"]))
-    result = cross_validate(model, faces if model.joint else faces.with_labels(*needed), protocol, seed)
+    try:
+        result = cross_validate(model, faces if model.joint else faces.with_labels(*needed), protocol, seed)
+    except TooFewExamples:
+        return [Score(PAPER, item, method, f"{label} accuracy", np.nan)]
     headline = accuracy_score(result, label, item, method)
     return [headline, *person_scores(headline, result.correct[label], faces)]
 

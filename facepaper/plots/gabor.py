@@ -47,7 +47,7 @@ def response_bank(maps: np.ndarray, name: str) -> None:
 
 def one_response(image: np.ndarray, scale: int, orientation: int, name: str) -> None:
     """The image, one wavelet at the same magnification, and the magnitude of their convolution."""
-    figure, axes = plt.subplots(1, 3, figsize=(8, 3), layout="none")
+    axes = plt.subplots(1, 3, figsize=(8, 3))[1]
     draw_face(axes[0], image)
     _signed(axes[1], gabor_kernel(scale, orientation, len(image) // 2).real)
     axes[2].imshow(gabor_maps(image, (scale,), (orientation,))[0, 0])
@@ -56,7 +56,6 @@ def one_response(image: np.ndarray, scale: int, orientation: int, name: str) -> 
     ):
         ax.set_title(title, y=1)
         ax.set_axis_off()
-    figure.subplots_adjust(0, 0, 1, 0.9, 0.03)
 
 
 def jets_at(image: np.ndarray, points: np.ndarray, jets: np.ndarray, name: str) -> None:

@@ -62,12 +62,18 @@ def components(Z: np.ndarray, faces: Faces, title: str) -> None:
 
 def kernels(matrices: dict[str, np.ndarray], title: str) -> None:
     """Kernel matrices side by side, each on a colour scale of its own."""
-    figure, axes = plt.subplots(1, len(matrices), figsize=(8, 3.3), layout="none")
+    figure, axes = plt.subplots(
+        1, len(matrices), figsize=(8, 3.3), layout="none"
+    )  # quick enough for a slider
     for ax, (name, K) in zip(axes, matrices.items(), strict=True):
-        figure.colorbar(ax.imshow(K, cmap="viridis", interpolation="nearest"), label="similarity")
-        ax.set(title=name, xlabel="image number", ylabel="image number")
+        shown = ax.imshow(K, cmap="viridis", interpolation="nearest")
+        figure.colorbar(shown, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label="similarity").locator.set_params(
+            nbins=4
+        )
+        ax.set_title(name, y=1)
+        ax.set(xlabel="image number", ylabel="image number", xticks=(0, len(K) - 1), yticks=(0, len(K) - 1))
     figure.suptitle(title)
-    figure.subplots_adjust(0.08, 0.15, 0.93, 0.84, 0.45)
+    figure.subplots_adjust(0.06, 0.15, 0.9, 0.82, 0.4)
 
 
 def semantic_bars(predicted: pd.Series, truth: pd.Series, title: str) -> None:

@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from facepaper.experiments.pose_errors import ERRORS, FIGURE_4
 from facepaper.experiments.pose_recognition import TEST_SETS
 from facepaper.plots.pose import METHOD
-from facepaper.plots.scores import parts, select
 from facepaper.plots.style import GREY
-from facepaper.scores import headlines, published
+from facepaper.scores import headlines, parts, published, select
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, kind: str, colour: str, label: str) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = COLOURS = (
@@ -27,5 +28,10 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
+# A user's labels may be Chinese, which the default font cannot draw.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
+
+
 def use_style() -> None:
-    mpl.rcParams.update(_SETTINGS)
+    installed = fontManager.get_font_names()
+    mpl.rcParams.update({**_SETTINGS, "font.family": [font for font in _FONTS if font in installed]})

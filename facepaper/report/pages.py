@@ -45,7 +45,8 @@ def _pieces(cell: Json) -> Iterator[Json]:
         if "solution" in tags:
             code = f"<details><summary>Solution</summary>{code}</details>"
         yield _html(f'<div class="code">{code}</div>')
-        yield from (_output(output, "code" if "check" in tags else "") for output in cell["outputs"])
+        shown = (output for output in cell["outputs"] if output.get("ename") != "SystemExit")  # from stop_if
+        yield from (_output(output, "code" if "check" in tags else "") for output in shown)
 
 
 def _output(output: Json, kind: str) -> Json:
