@@ -22,7 +22,7 @@ def centre(K: np.ndarray, training_means: np.ndarray) -> np.ndarray:
     return K
 
 
-def _rounding_level(K: np.ndarray) -> float:
+def rounding_level(K: np.ndarray) -> float:
     """A variance below this is rounding error, and may even come out negative."""
     return 16 * len(K) * np.finfo(float).eps * K.diagonal().max()
 
@@ -45,7 +45,7 @@ def principal_axes(K: np.ndarray, n_components: int | None = None) -> tuple[Axes
         require_count("n_components", n_components)
     means = K.mean(axis=0)
     values, vectors = eigh(centre(K, means), driver="evd")  # eq. (5)
-    keep = np.flatnonzero(values > _rounding_level(K))[::-1][:n_components]
+    keep = np.flatnonzero(values > rounding_level(K))[::-1][:n_components]
     values, vectors = values[keep], vectors[:, keep]
     vectors *= np.sign(
         vectors[np.abs(vectors).argmax(axis=0), np.arange(len(keep))]
@@ -71,7 +71,7 @@ def spanning_axes(K: np.ndarray) -> tuple[Span, np.ndarray]:
     Lengths, angles and PLS do not change under a rotation, so a Cholesky factor can stand in for the
     eigenvectors. Adding the rounding level to the diagonal lets it exist at any rank.
     """
-    means, level = K.mean(axis=0), _rounding_level(K)
+    means, level = K.mean(axis=0), rounding_level(K)
     K = centre(K, means)
     K.flat[:: len(K) + 1] += level
     L = np.linalg.cholesky(K.T) if K.diagonal().max() > 2 * level else K[:, :0]

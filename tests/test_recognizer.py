@@ -54,6 +54,17 @@ def test_equals_the_paper_assembled_from_scikit_learn(rendered, kpca_components)
         assert list(label + "_" + predicted) == list(expected.filter(like=label).idxmax(axis=1))
 
 
+@pytest.mark.parametrize("degree", [1, 6])
+def test_the_cholesky_shortcut_holds_past_the_rank_and_with_conflicting_copies(rendered, degree):
+    train = rendered[np.r_[0:210:2, 0:20:2]]
+    train.labels.loc[105:, "expression"] = "fear"
+    answers = []
+    for kpca_components in (None, 10_000):
+        model = fp.Recognizer(degree, 10_000, kpca_components, "geometry").fit(train)
+        answers.append(model.semantic(model.gram(model.describe(rendered[1::2]), model.training_)))
+    np.testing.assert_allclose(*answers, atol=0.01)
+
+
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_shared_kernels_give_what_refitting_gives(few, protocol):
     quick = fp.cross_validate(fp.Recognizer(), few, protocol, n_jobs=2)
