@@ -4,6 +4,7 @@ Two things that section 2.2 leaves out are needed, and are done here: the test k
 training kernel, and each α is scaled by 1/√λ so that its axis has length 1.
 """
 
+import contextlib
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ def centre(K: np.ndarray, training_means: np.ndarray) -> np.ndarray:
     return K
 
 
-def rounding_level(K: np.ndarray) -> float:
+def _rounding_level(K: np.ndarray) -> float:
     """A variance below this is rounding error, and may even come out negative."""
     return 16 * len(K) * np.finfo(float).eps * K.diagonal().max()
 
@@ -45,7 +46,7 @@ def principal_axes(K: np.ndarray, n_components: int | None = None) -> tuple[Axes
         require_count("n_components", n_components)
     means = K.mean(axis=0)
     values, vectors = eigh(centre(K, means), driver="evd")  # eq. (5)
-    keep = np.flatnonzero(values > rounding_level(K))[::-1][:n_components]
+    keep = np.flatnonzero(values > _rounding_level(K))[::-1][:n_components]
     values, vectors = values[keep], vectors[:, keep]
     vectors *= np.sign(
         vectors[np.abs(vectors).argmax(axis=0), np.arange(len(keep))]
@@ -57,25 +58,31 @@ class Span(NamedTuple):
     """Orthonormal axes of the whole space that the training samples span."""
 
     means: np.ndarray
-    L: np.ndarray  # (n, n) the training samples' coordinates, lower triangular; (n, 0) if they are all alike
+    pivots: np.ndarray  # (m,) training samples that span it
+    L: np.ndarray  # (m, m) their coordinates, lower triangular
 
     def project(self, K: np.ndarray) -> np.ndarray:
-        if not self.L.size:
-            return K[:, :0]
-        return lapack.dtrtrs(self.L.T, centre(K, self.means).T, trans=True)[0].T
+        K = centre(K, self.means)[:, self.pivots]
+        return lapack.dtrtrs(self.L.T, K.T, trans=True)[0].T if len(self.L) else K
 
 
 def spanning_axes(K: np.ndarray) -> tuple[Span, np.ndarray]:
     """Like ``principal_axes`` with every component kept, but for a rotation, and ten times as fast.
 
     Lengths, angles and PLS do not change under a rotation, so a Cholesky factor can stand in for the
-    eigenvectors. Adding the rounding level to the diagonal lets it exist at any rank.
+    eigenvectors.
     """
-    means, level = K.mean(axis=0), rounding_level(K)
+    means, level = K.mean(axis=0), _rounding_level(K)
     K = centre(K, means)
-    K.flat[:: len(K) + 1] += level
-    L = np.linalg.cholesky(K.T) if K.diagonal().max() > 2 * level else K[:, :0]
-    return Span(means, L), L
+    # Usually the only dependence is that centred samples sum to zero. NumPy then serves, and frees the GIL.
+    with contextlib.suppress(np.linalg.LinAlgError):
+        L = np.linalg.cholesky(K[:-1, :-1].T)
+        if (L.diagonal() ** 2 > 1e4 * level).all():
+            return Span(means, np.arange(len(L)), L), np.vstack([L, -L.sum(axis=0)])
+    factor, order, rank, _ = lapack.dpstrf(K.T, tol=level, lower=True)  # pivoting finds the rank
+    rank = rank if factor[0, 0] ** 2 > level else 0
+    factor = np.tril(factor[:, :rank])
+    return Span(means, order[:rank] - 1, factor[:rank]), factor[np.argsort(order)]
 
 
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -26,17 +26,18 @@ _FAST = {"contract", "reassoc"}
 
 
 def nipals(
-    X: np.ndarray, Y: np.ndarray, n_components: int
+    X: np.ndarray, Y: np.ndarray, n_components: int, precision: float = 1e-14
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Centre X (n, p) and Y (n, q) and fit. Returns their means, R (m, p) and C (m, q).
 
     m is smaller than ``n_components`` if X has nothing more to tell about Y; the fit is then least squares.
+    ``precision`` is the relative error of X, below which nothing is taken for a component.
     """
     require_count("n_components", n_components)
     X, y_mean = np.ascontiguousarray(X), Y.mean(axis=0)
     Y = Y - y_mean
     with one_blas_thread() if (shared := worth_sharing(X)) else nullcontext():
-        if not np.isfinite(rounding := 64 * np.finfo(float).eps * np.linalg.norm(X)):
+        if not np.isfinite(rounding := precision * np.linalg.norm(X)):
             raise ValueError("X contains NaN or infinity.")
         # X is never copied to be centred: its mean is taken out of each product instead.
         products = np.vstack([np.full(len(X), 1 / len(X)), Y.T]) @ X

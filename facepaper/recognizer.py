@@ -64,7 +64,7 @@ class Recognizer(GramModel):
         self.code_ = SemanticCode(codes)
         Y = self.code_.vectors(codes)
         m = default_components(Y.shape[1]) if self.n_components is None else self.n_components
-        self.z_mean_, self.y_mean_, R, C = nipals(Z, Y, m)
+        self.z_mean_, self.y_mean_, R, C = nipals(Z, Y, m, precision=1e-8)  # a kernel halves the digits
         self.B_, self.n_components_ = R.T @ C, len(R)  # eq. (11)
 
     def semantic(self, X: np.ndarray) -> np.ndarray:

@@ -55,14 +55,16 @@ def test_equals_the_paper_assembled_from_scikit_learn(rendered, kpca_components)
 
 
 @pytest.mark.parametrize("degree", [1, 6])
-def test_the_cholesky_shortcut_holds_past_the_rank_and_with_conflicting_copies(rendered, degree):
+@pytest.mark.parametrize("features", ["geometry", ("geometry", "gabor")])
+def test_the_cholesky_shortcut_holds_past_the_rank_and_with_conflicting_copies(rendered, degree, features):
     train = rendered[np.r_[0:210:2, 0:20:2]]
     train.labels.loc[105:, "expression"] = "fear"
     answers = []
     for kpca_components in (None, 10_000):
-        model = fp.Recognizer(degree, 10_000, kpca_components, "geometry").fit(train)
+        model = fp.Recognizer(degree, 10_000, kpca_components, features).fit(train)
         answers.append(model.semantic(model.gram(model.describe(rendered[1::2]), model.training_)))
-    np.testing.assert_allclose(*answers, atol=0.01)
+    np.testing.assert_allclose(*answers, atol=1e-4)
+    assert np.abs(answers).max() < 3
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from facepaper.datasets.faces import Faces
-from facepaper.kpca import Axes, centre, principal_axes, rounding_level
+from facepaper.kpca import Axes, principal_axes, spanning_axes
 from facepaper.model import Codes, GramModel, pixels_of
 
 Rule = Callable[[np.ndarray], np.ndarray]
@@ -35,19 +35,6 @@ def _sphere(Z: np.ndarray, y: np.ndarray) -> np.ndarray:
     within = Z - (_averager(y) @ Z)[y]
     scatter = within.T @ within + _NOTHING * (Z.T @ Z)
     return lapack.dtrtri(cholesky(scatter))[0] if len(scatter) else scatter
-
-
-def _span(K: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """From dot products with K's vectors to coordinates in their span, about their mean.
-
-    Unlike ``kpca.spanning_axes``, it has no axis beyond the rank, since sphering would magnify one.
-    """
-    means, level = K.mean(axis=0), rounding_level(K)
-    factor, order, rank, _ = lapack.dpstrf(centre(K, means).T, tol=level, lower=True, overwrite_a=True)
-    if factor[0, 0] ** 2 <= level:
-        return lambda K: K[:, :0]
-    L, pivots = np.asfortranarray(factor[:rank, :rank]), order[:rank] - 1
-    return lambda K: lapack.dtrtrs(L, centre(K, means)[:, pivots].T, lower=True)[0].T
 
 
 def _nearest(project: Callable[[np.ndarray], np.ndarray], gallery: np.ndarray) -> Rule:
@@ -117,10 +104,10 @@ class PCALDA(PCA):
         Z = Z[:, : max(len(y) - y.max() - 1, y.max())]
         sphere = _sphere(Z, y)
         means = _averager(y) @ Z @ sphere
-        span = _span(means @ means.T)  # once sphered, Fisher's directions span the class means
+        span, _ = spanning_axes(means @ means.T)  # once sphered, Fisher's directions span the class means
         onto_means = sphere @ means.T
-        gallery = span(Z @ onto_means)
-        return _nearest(lambda K: span(axes.project(K)[:, : len(sphere)] @ onto_means), gallery)
+        gallery = span.project(Z @ onto_means)
+        return _nearest(lambda K: span.project(axes.project(K)[:, : len(sphere)] @ onto_means), gallery)
 
 
 class DirectLDA(_Subspace):
@@ -133,11 +120,11 @@ class DirectLDA(_Subspace):
     def _rule(K: np.ndarray, y: np.ndarray) -> Rule:
         average = _averager(y)
         with_means = (average @ K).T  # (n, classes)
-        span = _span(average @ with_means)
-        Z = span(with_means)
+        span, _ = spanning_axes(average @ with_means)
+        Z = span.project(with_means)
         Z_mean = Z.mean(axis=0)
         sphere = _sphere(Z - Z_mean, y)
-        return _nearest(lambda K: span((average @ K.T).T) @ sphere, Z @ sphere)
+        return _nearest(lambda K: span.project((average @ K.T).T) @ sphere, Z @ sphere)
 
 
 class NullSpaceLDA(_Subspace):
@@ -158,12 +145,12 @@ class NullSpaceLDA(_Subspace):
             """Dot products with each training image's difference from the first of its class."""
             return K - K.take(firsts[y], axis=1)
 
-        within = _span(with_changes(with_changes(K).T))
-        lengths, discarded = K[firsts, firsts], within(with_changes(K[firsts]))
+        within, _ = spanning_axes(with_changes(with_changes(K).T))
+        lengths, discarded = K[firsts, firsts], within.project(with_changes(K[firsts]))
 
         def distances(K: np.ndarray) -> np.ndarray:
             """Squared, in the null space, less each row's own squared length."""
-            inside = cdist(within(with_changes(K)), discarded, "sqeuclidean")
+            inside = cdist(within.project(with_changes(K)), discarded, "sqeuclidean")
             return lengths - 2 * K[:, firsts] - inside  # Pythagoras
 
         if len(firsts) > 1 and np.ptp(distances(K[firsts[:1]])) <= _NOTHING * K.diagonal().max():
