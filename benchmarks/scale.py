@@ -21,6 +21,5 @@ for count in (213, 2130):
         tracemalloc.stop()
         start = time.perf_counter()
         fp.cross_validate(model, faces)
-        print(
-            f"{count} images, {model}: {time.perf_counter() - start:.2f} s, {peak / 1e6:.0f} MB beside the images"
-        )
+        seconds = time.perf_counter() - start
+        print(f"{count} images, {model}: {seconds:.2f} s, {peak / 1e6:.0f} MB beside the images")
