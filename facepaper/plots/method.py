@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from facepaper.datasets.faces import Faces
 from facepaper.plots.faces import draw_face
@@ -62,14 +63,11 @@ def components(Z: np.ndarray, faces: Faces, title: str) -> None:
 
 def kernels(matrices: dict[str, np.ndarray], title: str) -> None:
     """Kernel matrices side by side, each on a colour scale of its own."""
-    figure, axes = plt.subplots(
-        1, len(matrices), figsize=(8, 3.3), layout="none"
-    )  # quick enough for a slider
+    # Automatic layout would be too slow for a slider.
+    figure, axes = plt.subplots(1, len(matrices), figsize=(8, 3.3), layout="none")
     for ax, (name, K) in zip(axes, matrices.items(), strict=True):
         shown = ax.imshow(K, cmap="viridis", interpolation="nearest")
-        figure.colorbar(shown, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label="similarity").locator.set_params(
-            nbins=4
-        )
+        figure.colorbar(shown, ax.inset_axes((1.04, 0, 0.05, 1)), label="similarity", ticks=MaxNLocator(4))
         ax.set_title(name, y=1)
         ax.set(xlabel="image number", ylabel="image number", xticks=(0, len(K) - 1), yticks=(0, len(K) - 1))
     figure.suptitle(title)
