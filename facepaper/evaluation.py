@@ -86,12 +86,13 @@ def assign_folds(faces: Faces, protocol: str = "10-fold", seed: int = 0) -> np.n
 
 
 def cross_validate(
-    model: Any, faces: Faces, protocol: str = "10-fold", seed: int = 0, n_jobs: int | None = -1
+    model: Any, faces: Faces, protocol: str = "10-fold", seed: int = 0, n_jobs: int | None = None
 ) -> Result:
     """Train a fresh copy of ``model`` for each fold, and predict the images that it did not see.
 
     A model is anything with ``fit(faces)`` and ``predict(faces) -> DataFrame``. When a person is left out,
-    "person" is not scored: no answer could be right. Folds run on all cores; ``n_jobs`` is joblib's.
+    "person" is not scored: no answer could be right. ``n_jobs`` is joblib's. By default facepaper's models use
+    every core, and other models, which may not be safe on threads, use one.
     """
     _, classes = encode(faces.labels)
     fold = assign_folds(faces, protocol, seed)
@@ -101,6 +102,8 @@ def cross_validate(
     tests = [np.flatnonzero(fold == name) for name in np.unique(fold)]
     with one_blas_thread():  # idle BLAS threads spin for a while, and would slow the folds
         run = _fold_runner(model, faces, unscored)
+    if n_jobs is None:
+        n_jobs = -1 if isinstance(model, FaceModel) else 1
     answers = run_all(lambda test: run(np.delete(np.arange(len(faces)), test), test), tests, protocol, n_jobs)
     order = np.argsort(np.concatenate(tests))
     scored = [label for label in faces.labels if label in answers[0] and label not in unscored]

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,6 +74,12 @@ def test_shared_kernels_give_what_refitting_gives(few, protocol):
     pd.testing.assert_frame_equal(
         quick.predictions, fp.cross_validate(Plain(fp.Recognizer()), few, protocol).predictions
     )
+
+
+def test_folds_can_run_in_other_processes(few):
+    with joblib.parallel_config("loky"):
+        elsewhere = fp.cross_validate(fp.Recognizer(), few, n_jobs=2)
+    pd.testing.assert_frame_equal(elsewhere.predictions, fp.cross_validate(fp.Recognizer(), few).predictions)
 
 
 def test_a_fold_never_sees_its_own_labels(few):
