@@ -91,8 +91,8 @@ def cross_validate(
     """Train a fresh copy of ``model`` for each fold, and predict the images that it did not see.
 
     A model is anything with ``fit(faces)`` and ``predict(faces) -> DataFrame``. When a person is left out,
-    "person" is not scored: no answer could be right. ``n_jobs`` is joblib's. By default facepaper's models use
-    every core, and other models, which may not be safe on threads, use one.
+    "person" is not scored: no answer could be right. ``n_jobs`` is joblib's. By default facepaper's models
+    use every core, and other models, which may not be safe on threads, use one.
     """
     _, classes = encode(faces.labels)
     fold = assign_folds(faces, protocol, seed)
