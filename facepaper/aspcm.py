@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from facepaper.kernels import require_count
+
 _DUST = 1e-10  # a variance below this share of the largest is rounding error
 
 
@@ -42,8 +44,7 @@ class ASPCM(BaseEstimator):
         """Learn from shapes (n, points, 2), jets (n, points, k) or None, and poses (n, angles) in degrees."""
         shapes, jets, poses = check_views(shapes, jets, poses)
         for name, count in self.get_params().items():
-            if not isinstance(count, int | np.integer) or count < 1:
-                raise ValueError(f"{name} must be a whole number of at least 1, not {count!r}.")
+            require_count(name, count)
         if len(poses) < fewest_views(poses):
             raise ValueError(f"A pose model needs at least {fewest_views(poses)} views, not {len(poses)}.")
         if (poses == poses[0]).all():

@@ -2,14 +2,9 @@
 
 import numpy as np
 
+from facepaper.datasets.schemes import MIRROR
 from facepaper.gabor import gabor_jets
 
-# For each of dlib's 68 points, the point that it becomes in a mirror.
-_MIRROR = np.r_[
-    16:-1:-1, 26:16:-1, 27:31, 35:30:-1,  # outline, brows, nose
-    45:41:-1, 47, 46, 39:35:-1, 41, 40,  # eyes
-    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,  # lips
-]  # fmt: skip
 # Skin that wrinkles has no landmarks, so take midpoints: eyelids, nose, cheeks, chin and temples.
 _BETWEEN = np.array([
     (21, 22), (37, 19), (44, 24), (39, 21), (42, 22), (39, 28), (42, 28), (40, 31), (47, 35), (41, 48),
@@ -23,7 +18,7 @@ _SHARPNESS = 6.0  # about 1 / the mean squared distance between two faces' jets
 
 def mirrored(points: np.ndarray, width: int) -> np.ndarray:
     """The (n, 68, 2) points of the mirror images."""
-    return points[:, _MIRROR] * [-1, 1] + [width - 1, 0]
+    return points[:, MIRROR] * [-1, 1] + [width - 1, 0]
 
 
 def densified(points: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from facepaper.datasets.faces import Faces
 from facepaper.face_kernels import Description, Mixer, describe_faces, face_kernels
 from facepaper.model import Codes, GramModel, Splitter
 from facepaper.ridge import KernelRidge, ridge_predict
+from facepaper.semantic import SemanticCode
 
 
 class Setting(NamedTuple):
@@ -87,8 +88,8 @@ class ImprovedRecognizer(GramModel):
         """Try every setting on every label, holding out one face at a time and one person at a time."""
         self.mix_, self.labels_ = Mixer(X), list(codes)
         self.people_ = codes.get("person", np.zeros(X.shape[-1], int))
-        classes = {label: np.unique(y) for label, y in codes.items()}
-        Y = np.hstack([codes[label][:, None] == classes[label] for label in codes]).astype(float)  # eq. (7)
+        code = SemanticCode(codes)
+        Y, classes = code.vectors(codes), code.classes
         ends = np.cumsum([len(seen) for seen in classes.values()])
         self.rules_: dict[tuple[str, str], _Rule] = {}
         for setting in self.settings:

@@ -42,11 +42,15 @@ def select(scores: pd.DataFrame, **wanted: str) -> pd.DataFrame:
     return scores[(scores[list(wanted)] == pd.Series(wanted)).all(axis=1)]
 
 
+def details(scores: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The rows with a detail such as "fold 3", and a column ``kind`` ("fold") that holds the rest ("3")."""
+    rows = scores[scores["detail"].str.startswith(f"{kind} ")]
+    return rows.assign(**{kind: rows["detail"].str.removeprefix(f"{kind} ")})
+
+
 def parts(scores: pd.DataFrame, kind: str, by: str = "method", **wanted: str) -> pd.DataFrame:
     """Details such as "fold 1", "fold 2" as rows, with a column for each method (or ``by`` value)."""
-    rows = select(scores, **wanted)
-    rows = rows[rows["detail"].str.startswith(f"{kind} ")]
-    rows = rows.assign(**{kind: rows["detail"].str.removeprefix(f"{kind} ")})
+    rows = details(select(scores, **wanted), kind)
     return rows.pivot_table("measured", kind, by, sort=False).rename_axis(columns=None)
 
 

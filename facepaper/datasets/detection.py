@@ -13,16 +13,12 @@ from PIL import Image
 
 from facepaper.datasets.download import download, download_folder
 from facepaper.datasets.framing import frame_of_face
+from facepaper.datasets.schemes import MIRROR
 
 MODEL_URL = "https://dlib.net/files/shape_predictor_68_face_landmarks.dat.bz2"
 MODEL_SHA256 = "7d6637b8f34ddb0c1363e09a4628acb34314019ec3566fd66b80c04dda6980f5"
 UNPACKED_SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
 
-# Each point's partner in a mirror image.
-MIRROR = np.r_[
-    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
-    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
-]  # fmt: skip
 _BOX = 140  # around a face of the standard size; in a tighter box, the fit of a turned head shrinks
 _NUDGES = np.array([[0, 0], [-5, -5], [5, -5], [-5, 5], [5, 5]])
 # The longer side and the turn, in degrees, of each copy to search. dlib sees upright faces of 75 px and more.

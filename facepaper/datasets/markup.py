@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from facepaper.datasets.files import File, read_text
+from facepaper.datasets.schemes import group_means
 from facepaper.datasets.tables import number
 
 # Each of dlib's 68 points as the mean of some of Psychomorph's 189.
@@ -46,9 +47,7 @@ def read_tem(file: File) -> np.ndarray:
 
 def as_68(points: np.ndarray) -> np.ndarray:
     """Psychomorph's 189 points become dlib's 68. Any other count is left alone."""
-    return (
-        np.stack([points[list(group)].mean(axis=0) for group in _FROM_189]) if len(points) == 189 else points
-    )
+    return group_means(points, _FROM_189) if len(points) == 189 else points
 
 
 def coordinate_columns(table: pd.DataFrame) -> list[str]:

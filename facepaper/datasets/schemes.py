@@ -1,5 +1,7 @@
 """Named landmark schemes. Each point is the mean of some of dlib's 68; left means image-left."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 SCHEMES: dict[str, dict[str, tuple[int, ...]]] = {
@@ -67,12 +69,21 @@ SCHEMES: dict[str, dict[str, tuple[int, ...]]] = {
     },
     "68": {f"point {index}": (index,) for index in range(68)},
 }
+# For each of dlib's 68 points, the point that it becomes in a mirror.
+MIRROR = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1,  # outline, brows, nose
+    45:41:-1, 47, 46, 39:35:-1, 41, 40,  # eyes
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,  # lips
+]  # fmt: skip
+
+
+def group_means(points: np.ndarray, groups: Iterable[tuple[int, ...]]) -> np.ndarray:
+    """(..., groups, 2): the mean of each group of the (..., points, 2)."""
+    return np.stack([points[..., list(group), :].mean(axis=-2) for group in groups], axis=-2)
 
 
 def from_68(points: np.ndarray, scheme: str) -> np.ndarray:
     """Reduce (..., 68, 2) points to a scheme's (..., points, 2)."""
     if scheme not in SCHEMES:
         raise ValueError(f"Unknown landmark scheme {scheme!r}; choose from {', '.join(SCHEMES)}.")
-    return np.stack(
-        [points[..., list(group), :].mean(axis=-2) for group in SCHEMES[scheme].values()], axis=-2
-    )
+    return group_means(points, SCHEMES[scheme].values())

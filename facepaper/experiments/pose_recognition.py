@@ -9,7 +9,7 @@ from facepaper.caspcm import CASPCM
 from facepaper.datasets.views import PoseSet
 from facepaper.experiments.pose_errors import PAPER, UNSETTLED, angle_bins, both_models
 from facepaper.pose_recognizer import PoseRecognizer
-from facepaper.scores import Score, score_table
+from facepaper.scores import Score, details, score_table, select
 
 TEST_SETS = ("recognition with pose estimated", "recognition with pose known")
 LEAD = "CASPCM minus ASPCM"
@@ -74,17 +74,16 @@ def table_1(data: PoseSet, p: float = 1.0, components: int = 8) -> pd.DataFrame:
 
 def by_range(scores: pd.DataFrame) -> pd.DataFrame:
     """Table 1 with a column for each test range."""
-    rows = scores[(scores["item"] == "Table 1") & scores["detail"].str.startswith("range ")]
-    rows = rows.assign(range=rows["detail"].str.removeprefix("range "))
+    rows = details(select(scores, item="Table 1"), "range")
     table = rows.pivot_table("measured", ["metric", "method"], "range", sort=False)
     return table.loc[[*TEST_SETS, UNSETTLED, PROBES[1]]].rename_axis(columns=None)
 
 
 def by_angle(scores: pd.DataFrame) -> pd.DataFrame:
     """The rates of the method as printed, and the number of probes, with a row for each angle of rotation."""
-    rows = scores[scores["method"].isin(["CASPCM", "ASPCM", PROBES[0]]) & (scores["item"] == "Table 1")]
-    rows = rows[rows["detail"].str.startswith("angle ")]
-    rows = rows.assign(degrees=rows["detail"].str.removeprefix("angle ").astype(int))
+    rows = details(select(scores, item="Table 1"), "angle")
+    rows = rows[rows["method"].isin(["CASPCM", "ASPCM", PROBES[0]])]
+    rows = rows.assign(degrees=rows["angle"].astype(int))
     table = rows.pivot_table("measured", "degrees", ["metric", "method"], sort=False)
     return table[[*TEST_SETS, PROBES[1]]].sort_index()
 

@@ -9,14 +9,13 @@ from facepaper.experiments.pose_errors import ERRORS, FIGURE_4
 from facepaper.experiments.pose_recognition import TEST_SETS
 from facepaper.plots.pose import METHOD
 from facepaper.plots.style import GREY
-from facepaper.scores import headlines, parts, published, select
+from facepaper.scores import details, headlines, parts, published, select
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, kind: str, colour: str, label: str) -> None:
     """The details "<kind> <number>" as a line, in a band of one standard error."""
-    rows = rows[rows["detail"].str.startswith(f"{kind} ")]
-    rows = rows.assign(x=rows["detail"].str.removeprefix(f"{kind} ").astype(float)).sort_values("x")
-    x, y, spread = rows[["x", "measured", "spread"]].to_numpy(float).T
+    rows = details(rows, kind).astype({kind: float}).sort_values(kind)
+    x, y, spread = rows[[kind, "measured", "spread"]].to_numpy(float).T
     ax.plot(x, y, "o-", color=colour, label=label, ms=4)
     ax.fill_between(x, y - spread, y + spread, color=colour, alpha=0.2, lw=0)
 
