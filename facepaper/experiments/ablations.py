@@ -12,7 +12,14 @@ from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.schemes import SCHEMES
 from facepaper.evaluation import BY_GROUP, cross_validate
-from facepaper.experiments.zhou import PROTOCOL_NAMES, accuracy_score, main_label, over_seeds, person_scores
+from facepaper.experiments.zhou import (
+    PROTOCOL_NAMES,
+    accuracy_score,
+    main_label,
+    over_seeds,
+    person_scores,
+    shuffled,
+)
 from facepaper.improved import ImprovedRecognizer, PersonCentredRecognizer
 from facepaper.kpca import Axes, principal_axes
 from facepaper.progress import progress
@@ -90,7 +97,8 @@ def improvement(faces: Faces, seed: int = 0, shuffles: int = 10) -> pd.DataFrame
     """The printed and the improved recognizer: ten-fold as a mean over shuffles, and on new people."""
     label, scores = main_label(faces), []
     for method, model in {"PLSR": Recognizer(), "Improved": ImprovedRecognizer()}.items():
-        scores += over_seeds(model, faces, range(seed, seed + shuffles), "Improved, ten-fold", method)
+        by_seed = shuffled(model, faces, range(seed, seed + shuffles))
+        scores += over_seeds(by_seed, "Improved, ten-fold", method)
     models = {"PLSR": Recognizer(PAPER_DEGREES[BY_GROUP]), "Improved": ImprovedRecognizer()}
     for method, model in models.items():
         result = cross_validate(model, faces, BY_GROUP, seed)

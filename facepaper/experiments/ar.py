@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from facepaper.baselines.subspace import PCA, PCALDA, DirectLDA, NullSpaceLDA
 from facepaper.cache import cached
@@ -50,8 +49,7 @@ def leave_one_out(faces: Faces, method: str) -> dict[str, Result]:
     model, labels = METHODS[method], faces.labels
 
     def run(labels: pd.DataFrame) -> Result:
-        with threadpool_limits(1):  # the folds are small, and use the cores better than BLAS does
-            return cross_validate(model, replace(faces, labels=labels), BY_IMAGE, n_jobs=-1)
+        return cross_validate(model, replace(faces, labels=labels), BY_IMAGE)
 
     if "left light" not in set(labels.get("expression", ())):
         return {"": run(labels)}

@@ -10,7 +10,7 @@ from facepaper.baselines.kcca import KCCA
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours
 from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
-from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, assign_folds, cross_validate
+from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, cross_validate
 from facepaper.progress import progress
 from facepaper.recognizer import Recognizer
 from facepaper.scores import Score, score_table
@@ -59,9 +59,14 @@ def person_scores(headline: Score, correct: pd.Series, faces: Faces) -> list[Sco
     return _details(headline, "person", correct.groupby(faces.labels["person"].to_numpy()).mean())
 
 
-def over_seeds(model: Any, faces: Faces, seeds: range, item: str, method: str) -> list[Score]:
+def shuffled(model: Any, faces: Faces, seeds: range) -> dict[int, Result]:
+    """A ten-fold result for each seed."""
+    return {seed: cross_validate(model, faces, seed=seed) for seed in progress(seeds, "Shuffles")}
+
+
+def over_seeds(by_seed: dict[int, Result], item: str, method: str) -> list[Score]:
     """The mean of ten-fold accuracy over several shuffles, with each shuffle as a detail."""
-    results = [cross_validate(model, faces, seed=seed) for seed in progress(seeds, method)]
+    seeds, results = list(by_seed), by_seed.values()
     errors = pd.DataFrame([result.standard_error for result in results])
     scores = []
     for label, rates in pd.DataFrame([result.accuracy for result in results], seeds).items():
@@ -74,14 +79,12 @@ def over_seeds(model: Any, faces: Faces, seeds: range, item: str, method: str) -
 @cached
 def figure_5(faces: Faces, degree: int = 6, seed: int = 0) -> pd.DataFrame:
     """Every label's accuracy in each fold, and over ten seeds."""
-    result = cross_validate(Recognizer(degree), faces, seed=seed)
-    scores = []
+    by_seed = shuffled(Recognizer(degree), faces, range(seed, seed + 10))
+    result, scores = by_seed[seed], []
     for label in faces.labels:
         headline = accuracy_score(result, label, "Fig. 5", "PLSR")
         scores += [headline, *_details(headline, "fold", result.folds[label])]
-    scores += over_seeds(
-        Recognizer(degree), faces, range(seed, seed + 10), "Fig. 5", "PLSR, mean of ten seeds"
-    )
+    scores += over_seeds(by_seed, "Fig. 5", "PLSR, mean of ten seeds")
     return score_table(scores)
 
 
@@ -140,7 +143,7 @@ def witness(faces: Faces, seed: int = 0) -> pd.DataFrame:
         scores.append(
             accuracy_score(result, label, "Protocols", "Nearest pixels", f"{label} accuracy, {name}")
         )
-        twins = has_twin(faces, assign_folds(faces, protocol, seed), label)
+        twins = has_twin(faces, result.fold, label)
         scores.append(
             Score(PAPER, "Protocols", "Any", f"test images with a twin, {name}", 100 * twins.mean())
         )
