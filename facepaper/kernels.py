@@ -20,7 +20,7 @@ def require_count(name: str, value: object) -> None:
 def monomial_kernel(X: ArrayLike, Y: ArrayLike | None = None, degree: int = 6) -> np.ndarray:
     """The cosine between each row of X and each row of Y (by default X), to the power ``degree``.
 
-    Always float64: raw coordinates have cosines within 1e-4 of 1, which float32 cannot tell apart. Eq. (14)
+    Always float64: raw coordinates have cosines so near 1 that float32 loses their differences. Eq. (14)
     is undefined for a zero vector, which here is similar to nothing.
     """
     require_count("degree", degree)
