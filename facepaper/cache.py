@@ -1,6 +1,5 @@
-"""A disposable disk cache, keyed by the content of the arguments and of the code that uses them."""
+"""A disposable disk cache, keyed by the content of the arguments and by the whole package's source."""
 
-import ast
 import contextlib
 import functools
 import hashlib
@@ -9,18 +8,16 @@ import pickle
 import shutil
 import tempfile
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import joblib
 
 from facepaper.locations import DATA, PACKAGE, cache_folder
+from facepaper.versions import library_versions
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "pillow", "scikit-learn", "scikit-image")
 
 
 def cached(function: Callable[P, R]) -> Callable[P, R]:
@@ -37,7 +34,7 @@ def cached(function: Callable[P, R]) -> Callable[P, R]:
         call.apply_defaults()
         key = joblib.hash({name: getattr(value, "checksum", value) for name, value in call.arguments.items()})
         home = cache_folder() / "results" / f"{function.__module__}.{function.__name__}"
-        entry = home / _code_checksum(function.__module__) / key
+        entry = home / _code_checksum() / key
         with contextlib.suppress(OSError), entry.open("rb") as file:
             checksum, content = file.read(32), file.read()
             if checksum == hashlib.sha256(content).digest():
@@ -64,18 +61,10 @@ def _store(entry: Path, result: Any) -> None:
 
 
 @functools.cache
-def _code_checksum(module: str) -> str:
-    """Covers the module, every facepaper module it reaches by import, the shipped data and the libraries."""
-    sources, pending = set(), [module]
-    while pending:
-        path = PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
-        if path not in sources and path.is_file():
-            sources.add(path)
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                if isinstance(node, ast.ImportFrom) and str(node.module).startswith("facepaper"):
-                    pending += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-    data = [path for path in DATA.rglob("*") if path.is_file() and path.parent.name != "recorded"]
-    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
-    for path in sorted(sources) + sorted(path for path in data if path.suffix not in (".md", ".py", ".pyc")):
-        digest.update(path.read_bytes())
+def _code_checksum() -> str:
+    """Covers all of the package's source, the shipped data and the libraries' versions."""
+    data = (path for path in DATA.rglob("*.*") if path.parent.name not in ("recorded", "__pycache__"))
+    digest = hashlib.sha256(repr(library_versions()).encode())
+    for path in sorted(PACKAGE.rglob("*.py")) + sorted(path for path in data if path.suffix != ".md"):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:20]

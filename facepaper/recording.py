@@ -1,9 +1,7 @@
 """Measure on real data and write ``data/recorded/``: one table and one provenance file for each set."""
 
 import json
-import platform
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +9,7 @@ import pandas as pd
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.loading import load_faces
 from facepaper.scores import RECORDED
+from facepaper.versions import library_versions
 
 SEED = 0
 # For each set: the name that its reader gives it, its number of faces, and the experiment to run.
@@ -20,7 +19,6 @@ DATASETS = {
     "ar-markup": ("AR markup", None, "ar", "figure_7"),
     "pointing04": ("Pointing'04", None, "pose", "pointing04_scores"),
 }
-_LIBRARIES = ("facepaper", "numpy", "scipy", "scikit-learn", "scikit-image", "numba", "pillow")
 
 
 def measure(dataset: str, faces: Faces) -> pd.DataFrame:
@@ -43,7 +41,7 @@ def record(dataset: str, path: str | Path, folder: Path = RECORDED) -> pd.DataFr
         "checksum": faces.checksum,
         "seed": SEED,
         "notes": list(faces.notes),
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+        "versions": library_versions(),
     }
     folder.mkdir(parents=True, exist_ok=True)
     scores.to_csv(folder / f"{dataset}.csv", index=False, float_format="%.6g", lineterminator="\n")

@@ -1,10 +1,13 @@
-"""The versions that a result depends on."""
+"""The versions that a result depends on: for the cache's key, a notebook's stamp and a recorded run."""
 
 import platform
 from importlib.metadata import version
 
-_LIBRARIES = ("facepaper", "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "matplotlib")
+_LIBRARIES = (
+    "facepaper", "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "numba", "pillow", "matplotlib",
+)  # fmt: skip
 
 
 def library_versions() -> dict[str, str]:
+    """Python's version, and that of each library that can change a number or a figure."""
     return {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}

@@ -1,10 +1,16 @@
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
-from facepaper import Faces, cache
+from facepaper import Faces, cache, load_faces, load_photos
 
 calls = []
 
@@ -51,16 +57,31 @@ def test_writers_at_once_do_no_harm():
         assert set(pool.map(total, [np.arange(100)] * 64)) == {4950}
 
 
-def test_code_reached_by_import_and_shipped_data_are_in_the_key(tmp_path, monkeypatch):
-    package, data = tmp_path / "facepaper", tmp_path / "data"
-    package.mkdir(), data.mkdir()
-    monkeypatch.setattr(cache, "PACKAGE", package)
-    monkeypatch.setattr(cache, "DATA", data)
-    (package / "a.py").write_text("from facepaper.b import f")
-    (package / "b.py").write_text("def f():\n    from facepaper import c")
-    checksums = []
-    for changed in (package / "c.py", package / "c.py", data / "head.npz", package / "unrelated.py"):
-        changed.write_text(f"x = {len(checksums)}")
-        checksums.append(cache._code_checksum.__wrapped__("facepaper.a"))
-    assert len(set(checksums[:3])) == 3
-    assert checksums[3] == checksums[2]
+def test_editing_a_constant_changes_a_cached_pose_result(tmp_path):
+    root = Path(__file__).parents[1]
+    for part in ("facepaper", "data"):
+        shutil.copytree(root / part, tmp_path / part)
+    code = (
+        "from facepaper.experiments.pose import load_poses;"
+        "from facepaper.experiments.pose_errors import error_by_angle;"
+        "print(error_by_angle(load_poses(heads=1))['measured'].sum())"
+    )
+
+    def run():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return float(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment))
+
+    before, camera = run(), tmp_path / "facepaper/rendering/camera.py"
+    assert list(tmp_path.glob("cache/results/*error_by_angle/*/*"))
+    camera.write_text(camera.read_text("utf-8").replace("_FIELD = 3.0", "_FIELD = 4.0"), "utf-8")
+    assert run() != pytest.approx(before, rel=0.01)
+
+
+def test_a_renamed_photo_loses_its_cached_error(tmp_path):
+    face = load_faces("rendered")[0]
+    Image.fromarray(np.uint8(255 * face.images[0])).save(tmp_path / "a.raw", "JPEG")
+    rows = "".join(f"{x + 1} {y + 1}\n" for x, y in face.dense_landmarks[0])
+    (tmp_path / "a.pts").write_text(f"version: 1\nn_points: 68\n{{\n{rows}}}\n")
+    with pytest.raises(ValueError, match=r"a\.raw"):
+        load_photos(tmp_path / "a.raw")
+    assert len(load_photos((tmp_path / "a.raw").rename(tmp_path / "a.jpg"))) == 1

@@ -31,7 +31,7 @@ class Photo(NamedTuple):
 
 class _Job(NamedTuple):
     checksum: str
-    """Of the file, and of the model if it is needed."""
+    """Of the file, of its extension, which can decide how it is read, and of the model if it is needed."""
     content: bytes | None = None
     """None only asks whether the answer is in the cache."""
     name: str = ""
@@ -71,7 +71,8 @@ def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Ou
         for row in chosen:
             with problems.of(photos[row].name):
                 content = read(photos[row].file)
-                checksum = hashlib.sha256(content).hexdigest() + model_checksum * (photos[row].points is None)
+                checksum = hashlib.sha256(content).hexdigest() + Path(photos[row].name).suffix.lower()
+                checksum += model_checksum * (photos[row].points is None)
                 yield row, _Job(checksum, content, photos[row].name, model)
 
     new = []
