@@ -12,8 +12,8 @@ from decimal import Decimal
 import pytest
 from nbval.plugin import IPyNbCell
 
-from facepaper.course import blank
-from facepaper.own_kernel import absolute_settings, thread_limits
+from facepaper.cli.course import blank
+from facepaper.report.own_kernel import absolute_settings, thread_limits
 
 RELATIVE = Decimal("0.005")
 ZERO = Decimal("1e-9")

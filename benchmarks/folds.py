@@ -17,9 +17,8 @@ from facepaper.datasets.faces import Faces
 from facepaper.evaluation import BY_IMAGE, assign_folds
 from facepaper.experiments.ar import METHODS
 from facepaper.model import Codes, encode
-from facepaper.parallel import run_all
-from facepaper.recognizer import Recognizer, default_components
-from facepaper.semantic import SemanticCode
+from facepaper.recognizer import Recognizer, SemanticCode, default_components
+from facepaper.support.parallel import run_all
 
 _SAMPLE = 23  # peers refit only every 23rd of the 276 equal folds
 

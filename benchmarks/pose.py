@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from facepaper.caspcm import CASPCM
-from facepaper.rendering.pose_set import RenderedHeads
+from facepaper.experiments.pose_sets.rendered import RenderedHeads
 
 Case = tuple[str, Callable[[], np.ndarray], dict[str, Callable[[], np.ndarray]], Callable[..., bool]]
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from facepaper.kernels import require_count
+from facepaper.support.arguments import require_count
 
 _DUST = 1e-10  # a variance below this share of the largest is rounding error
 

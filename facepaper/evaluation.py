@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 
 from facepaper.datasets.faces import Faces
 from facepaper.model import FaceModel, encode
-from facepaper.parallel import one_blas_thread, run_all
+from facepaper.support.parallel import one_blas_thread, run_all
 
 BY_PERSON, BY_IMAGE = "leave-one-person-out", "leave-one-image-out"
 BY_GROUP = "ten-groups-of-people"  # like BY_PERSON, but never more than ten folds

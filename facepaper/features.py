@@ -5,7 +5,7 @@ import numpy as np
 from facepaper.datasets.faces import Faces
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
-from facepaper.parallel import on_threads
+from facepaper.support.parallel import on_threads
 
 _BATCH = 16  # images for one thread at a time
 
@@ -22,17 +22,34 @@ def geometry_features(faces: Faces) -> np.ndarray:
 def gabor_features(faces: Faces) -> np.ndarray:
     """The jets of all landmarks, end to end."""
     points = geometry_features(faces).reshape(len(faces), -1, 2)
+    if faces.images is None and faces.stored and faces.stored.holds("jets", faces.landmarks):
+        return faces.stored.of("jets").astype(np.float64).reshape(len(faces), -1)
     images = pixels_of(faces)
     batches = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
     jets = on_threads(lambda rows: gabor_jets(images[rows], points[rows]), batches)
     return np.concatenate(list(jets), dtype=np.float64).reshape(len(faces), -1)
 
 
-FEATURES = {"geometry": geometry_features, "gabor": gabor_features}
+def gabor_directions(faces: Faces) -> np.ndarray:
+    """Vectors with the same cosines as the jets, which is all that eq. (14) sees of them.
+
+    They are the jets themselves, unless the set has only their cosines: then a square root of that matrix.
+    """
+    if (
+        faces.images is not None
+        or not (stored := faces.stored)
+        or not stored.holds("cosines", faces.landmarks)
+    ):
+        return gabor_features(faces)
+    return np.linalg.cholesky(stored.arrays["cosines"])[stored.rows]
 
 
-def feature_blocks(faces: Faces, names: str | tuple[str, ...]) -> list[np.ndarray]:
+def feature_blocks(
+    faces: Faces, names: str | tuple[str, ...], cosines_only: bool = False
+) -> list[np.ndarray]:
+    """The named feature vectors, "geometry" and "gabor". ``cosines_only`` allows ``gabor_directions``."""
+    features = {"geometry": geometry_features, "gabor": gabor_directions if cosines_only else gabor_features}
     names = (names,) if isinstance(names, str) else names
-    if not names or set(names) - set(FEATURES):
-        raise ValueError(f"features must be one or both of {tuple(FEATURES)}, not {names!r}.")
-    return [FEATURES[name](faces) for name in names]
+    if not isinstance(names, tuple | list) or not names or set(names) - set(features):
+        raise ValueError(f"features must be one or both of {tuple(features)}, not {names!r}.")
+    return [features[name](faces) for name in names]

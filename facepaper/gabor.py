@@ -10,7 +10,7 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facepaper import pyramid
+from facepaper.fast import pyramid
 
 SIGMA = np.pi
 SCALES = (1, 2, 3, 4, 5)  # v

@@ -1,20 +1,15 @@
 """The normalized monomial kernel: Zhou 2009, eq. (14)."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
+
+from facepaper.support.arguments import require_count
 
 
 def unit_rows(X: np.ndarray) -> np.ndarray:
     """Scale each vector along the last axis to length 1. A zero vector stays zero."""
     length = np.sqrt(np.einsum("...i,...i->...", X, X))[..., None]
     return X / np.where(length > 0, length, 1)
-
-
-def require_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def monomial_kernel(X: ArrayLike, Y: ArrayLike | None = None, degree: int = 6) -> np.ndarray:

@@ -13,7 +13,8 @@ from scipy.linalg import eigh, lapack
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from facepaper.kernels import monomial_kernel, require_count
+from facepaper.kernels import monomial_kernel
+from facepaper.support.arguments import require_count
 
 
 def centre(K: np.ndarray, training_means: np.ndarray) -> np.ndarray:

@@ -19,8 +19,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from facepaper.kernels import require_count
-from facepaper.parallel import one_blas_thread, worth_sharing
+from facepaper.support.arguments import require_count
+from facepaper.support.parallel import one_blas_thread, worth_sharing
 
 _FAST = {"contract", "reassoc"}
 

@@ -8,7 +8,27 @@ from facepaper.kernels import monomial_kernel, unit_rows
 from facepaper.kpca import Axes, Span, principal_axes, spanning_axes
 from facepaper.model import Codes, GramModel
 from facepaper.nipals import nipals
-from facepaper.semantic import SemanticCode
+
+
+class SemanticCode:
+    """One block of zeros with a single 1 for each label column, over the classes seen in training."""
+
+    def __init__(self, codes: Codes) -> None:
+        self.classes = {column: np.unique(values) for column, values in codes.items()}
+
+    def vectors(self, codes: Codes) -> np.ndarray:
+        """(n, total number of classes): eq. (7)."""
+        return np.hstack([codes[column][:, None] == seen for column, seen in self.classes.items()]).astype(
+            float
+        )
+
+    def labels(self, Y: np.ndarray) -> Codes:
+        """The largest entry of each block: eq. (13)."""
+        blocks = np.split(Y, np.cumsum([len(seen) for seen in self.classes.values()])[:-1], axis=1)
+        return {
+            column: seen[block.argmax(axis=1)]
+            for (column, seen), block in zip(self.classes.items(), blocks, strict=True)
+        }
 
 
 def default_components(classes: int) -> int:
@@ -47,7 +67,7 @@ class Recognizer(GramModel):
         self.features = features
 
     def describe(self, faces: Faces) -> list[np.ndarray]:
-        return feature_blocks(faces, self.features)  # step 1
+        return feature_blocks(faces, self.features, cosines_only=True)  # step 1
 
     def gram(self, A: list[np.ndarray], B: list[np.ndarray]) -> np.ndarray:
         return np.array([monomial_kernel(a, b, self.degree) for a, b in zip(A, B, strict=True)])

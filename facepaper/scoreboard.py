@@ -8,7 +8,7 @@ from facepaper.scores import KEY, headlines, provenance, published, recorded, se
 
 def scoreboard(paper: str) -> pd.DataFrame:
     """For "zhou2009" or "zhao2006", as text."""
-    table = select(published(), paper=paper).merge(headlines(recorded()), on=KEY)
+    table = select(published()[[*KEY, "published"]], paper=paper).merge(headlines(recorded()), on=KEY)
     columns = {
         "published": table["published"].map("{:g}".format),
         "recorded": as_text(table),

@@ -1,16 +1,17 @@
 """The one table shape for measured scores, and the published and recorded figures to set beside them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from facepaper.locations import DATA
+from facepaper.support.locations import DATA
 
 KEY = ["paper", "item", "method", "metric"]
 RECORDED = DATA / "recorded"
+PUBLISHED, RECORDED_RUN, THIS_RUN = KINDS = ("published", "recorded", "this run")
 
 
 class Score(NamedTuple):
@@ -25,11 +26,34 @@ class Score(NamedTuple):
     spread: float = np.nan
     """The standard error of ``measured``, where there is one."""
     detail: str = ""
-    """Empty for a headline figure; otherwise which part of it, such as "fold 3" or "p 0.8"."""
+    """For the reader: empty for a headline figure, else such as "fold 3". By default, part and value."""
+    part: str = ""
+    """Empty for a headline figure; otherwise the kind of part that the row covers, such as "fold" or "p"."""
+    value: str = ""
+    """Which of those parts, such as "3" or "0.8"."""
+    protocol: str = ""
+    """How training and test faces were divided, in words, such as "ten-fold"."""
+    unit: str = "%"
+    """"%", "degrees", "pixels", "count", or empty for a pure number."""
+    settings: str = ""
+    """What the method ran with, as ``settings_text`` writes it."""
+
+
+def settings_text(**settings: Any) -> str:
+    """Settings as a table holds them, such as "degree=6, seed=0"."""
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def score_table(scores: Iterable[Score]) -> pd.DataFrame:
-    return pd.DataFrame(list(scores), columns=Score._fields)
+    """A table with a row for each score."""
+    rows = [score._replace(detail=score.detail or f"{score.part} {score.value}".strip()) for score in scores]
+    rows = [_transitional(row) for row in rows]
+    return pd.DataFrame(rows, columns=Score._fields)
+
+
+def _transitional(row: Score) -> Score:
+    kind, _, value = row.detail.partition(" ")
+    return row if row.part else row._replace(part=kind, value=value)
 
 
 def headlines(scores: pd.DataFrame) -> pd.DataFrame:
@@ -38,38 +62,80 @@ def headlines(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def select(scores: pd.DataFrame, **wanted: str) -> pd.DataFrame:
-    """The rows with these values, such as ``item="Table 1"``."""
+    """The rows with these values, such as ``item="Table 1"``.
+
+    A paper, item, method or metric that the table has nowhere is an error, since it is likely misspelt.
+    """
+    for column, value in wanted.items():
+        if column not in scores:
+            raise ValueError(f"The scores have no column {column!r}; they have {', '.join(scores)}.")
+        if column in KEY and value not in (known := scores[column].unique().tolist()):
+            raise ValueError(f"No score has the {column} {value!r}; there are {', '.join(map(repr, known))}.")
     return scores[(scores[list(wanted)] == pd.Series(wanted)).all(axis=1)]
 
 
 def details(scores: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """The rows with a detail such as "fold 3", and a column ``kind`` ("fold") that holds the rest ("3")."""
-    rows = scores[scores["detail"].str.startswith(f"{kind} ")]
-    return rows.assign(**{kind: rows["detail"].str.removeprefix(f"{kind} ")})
+    """The rows for parts of one kind, such as "fold", with their values in a column of that name."""
+    rows = scores[scores["part"] == kind]
+    return rows.assign(**{kind: rows["value"]})
 
 
 def parts(scores: pd.DataFrame, kind: str, by: str = "method", **wanted: str) -> pd.DataFrame:
-    """Details such as "fold 1", "fold 2" as rows, with a column for each method (or ``by`` value)."""
+    """A row for each part of one kind, such as "fold", and a column for each method (or ``by`` value).
+
+    It is empty if the run has no such parts, or did not measure that ``metric``: sets differ in their labels.
+    """
+    metric = wanted.pop("metric", None)
     rows = details(select(scores, **wanted), kind)
+    rows = rows if metric is None else rows[rows["metric"] == metric]
     return rows.pivot_table("measured", kind, by, sort=False).rename_axis(columns=None)
 
 
 def published() -> pd.DataFrame:
-    """Every figure that the papers print: ``KEY`` and ``published``."""
-    return pd.read_csv(DATA / "published.csv")
+    """Every figure that the papers print: ``KEY``, ``published``, ``protocol`` and ``unit``."""
+    return pd.read_csv(DATA / "published.csv", keep_default_na=False)
+
+
+def recorded_sets() -> list[str]:
+    """The names that ``recorded`` takes."""
+    return sorted(path.stem for path in RECORDED.glob("*.csv"))
 
 
 def recorded(dataset: str | None = None) -> pd.DataFrame:
-    """Scores that this code measured on real data, with a ``dataset`` column; by default, of every set."""
-    names = [dataset] if dataset else sorted(path.stem for path in RECORDED.glob("*.csv"))
-    missing = {"measured": [""], "spread": [""]}  # nothing else is missing: JAFFE has a person called NA
+    """Scores that this code measured and stored, with a ``dataset`` column; by default, of every set."""
+    if dataset and dataset not in recorded_sets():
+        raise ValueError(f"Nothing is recorded as {dataset!r}; choose from {', '.join(recorded_sets())}.")
     tables = [
-        pd.read_csv(RECORDED / f"{name}.csv", keep_default_na=False, na_values=missing).assign(dataset=name)
-        for name in names
+        pd.read_csv(  # only numbers can be missing: JAFFE has a person called NA
+            RECORDED / f"{name}.csv",
+            dtype={"value": str},
+            keep_default_na=False,
+            na_values={"measured": [""], "spread": [""]},
+        ).assign(dataset=name)
+        for name in ([dataset] if dataset else recorded_sets())
     ]
-    return pd.concat(tables, ignore_index=True) if tables else score_table([]).assign(dataset="")
+    return pd.concat(tables, ignore_index=True)
 
 
 def provenance(dataset: str) -> dict[str, Any]:
     """The seed, versions and input checksum of a recorded run."""
     return json.loads((RECORDED / f"{dataset}.json").read_text(encoding="utf-8"))
+
+
+def side_by_side(live: Mapping[str, pd.DataFrame], recorded_names: Iterable[str] = ()) -> pd.DataFrame:
+    """Published, recorded and live headline figures in one long table, to be grouped or pivoted by ``KEY``.
+
+    ``live`` maps a data set's name to its scores. Beside the columns of ``Score`` there are ``kind`` (one of
+    ``KINDS``), ``dataset``, and ``source``, the label to show: "published" or such as "recorded: JAFFE".
+    """
+    papers = score_table(
+        Score(**row) for row in published().rename(columns={PUBLISHED: "measured"}).to_dict("records")
+    )
+    tables = [(PUBLISHED, "", papers)]
+    tables += [(RECORDED_RUN, provenance(name)["dataset"], recorded(name)) for name in recorded_names]
+    tables += [(THIS_RUN, name, scores) for name, scores in live.items()]
+    labelled = [
+        headlines(scores).assign(kind=kind, dataset=name, source=f"{kind}: {name}" if name else kind)
+        for kind, name, scores in tables
+    ]
+    return pd.concat(labelled, ignore_index=True)

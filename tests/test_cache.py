@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from facepaper import Faces, cache, load_faces, load_photos
+from facepaper import Faces, load_faces, load_photos
+from facepaper.support import cache
 
 calls = []
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from facepaper import cli
-from facepaper.checking import check
-from facepaper.course import blank, student_copy
-from facepaper.lab import copy_notebooks
+from facepaper.cli.course import blank, student_copy
+from facepaper.cli.lab import copy_notebooks
+from facepaper.notebook.checking import check
 from facepaper.report.parameters import parameters_of
 from facepaper.report.sources import find_notebooks, read_notebook, source_of, tags_of
 

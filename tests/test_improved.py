@@ -9,12 +9,12 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 
 import facepaper as fp
-from facepaper.alignment import align
+from facepaper.datasets.alignment import align
 from facepaper.dense_jets import mirrored, pointwise_kernel
 from facepaper.evaluation import BY_GROUP, BY_PERSON, assign_folds
 from facepaper.experiments.ablations import TestCentred, UnscaledAxes
 from facepaper.experiments.zhou import has_twin, main_label
-from facepaper.ridge import KernelRidge
+from facepaper.improved.ridge import KernelRidge
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,7 @@ def test_a_wheel_carries_the_notebooks_data_and_templates(tmp_path):
         environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
-    data = run(sys.executable, "-c", "from facepaper.locations import DATA; print(DATA)").strip()
+    data = run(sys.executable, "-c", "from facepaper.support.locations import DATA; print(DATA)").strip()
     assert Path(data).is_relative_to(tmp_path)
     run(*FACEPAPER, "course", "course")
     assert len(list(tmp_path.glob("course/student/*.ipynb"))) == len(find_notebooks())

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from small_notebooks import cell, write_notebook
 
-CHECK = "from facepaper.checking import check\n"
+CHECK = "from facepaper.notebook.checking import check\n"
 # name: (what the cell prints, what the notebook has stored, nbval's verdict)
 OUTPUTS = {
     "same": ("accuracy 95.24", "accuracy 95.24", "PASSED"),

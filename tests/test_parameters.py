@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from small_notebooks import PARAMETERS, cell, write_notebook
 
-from facepaper import cli, recording
+from facepaper import cli
+from facepaper.experiments import recording
 from facepaper.report.grid import read_grid
 from facepaper.report.parameters import assign
 from facepaper.report.sources import find_notebooks

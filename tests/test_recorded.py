@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import facepaper as fp
-from facepaper import recording, verdicts
+from facepaper import verdicts
+from facepaper.experiments import recording
 from facepaper.scores import KEY, headlines, provenance, published, recorded
 
 
@@ -37,7 +38,7 @@ def test_pointing04(shared_data):
 def test_every_published_figure_has_a_recorded_row():
     assert set(recorded()["dataset"]) == set(recording.DATASETS)
     assert not recorded().duplicated(["dataset", *KEY, "detail"]).any()
-    assert published().merge(headlines(recorded()), how="left")["dataset"].notna().all()
+    assert published().merge(headlines(recorded()), on=KEY, how="left")["dataset"].notna().all()
 
 
 def test_the_wrong_set_is_not_recorded(tmp_path):

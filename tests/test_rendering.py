@@ -3,14 +3,14 @@ import pytest
 from scipy.ndimage import binary_fill_holes
 from scipy.spatial import Delaunay
 
-from facepaper.locations import DATA
+from facepaper.datasets.rendered import ar_set, expression_set
 from facepaper.rendering.camera import Light, portrait, render_poses
 from facepaper.rendering.expressions import one_take, personal_style
 from facepaper.rendering.head import random_head
 from facepaper.rendering.head_model import head_model
 from facepaper.rendering.paint import corner_texels
 from facepaper.rendering.raster import rasterize, shade, snap
-from facepaper.rendering.sets import ar_set, expression_set
+from facepaper.support.locations import DATA
 
 
 def draw(corners, triangles, size=32):

@@ -19,7 +19,7 @@ from facepaper.datasets.astronaut import photograph
 from facepaper.datasets.files import open_files, read, read_text
 from facepaper.datasets.framing import frame_of_face
 from facepaper.datasets.images import decode
-from facepaper.progress import progress
+from facepaper.support.progress import progress
 
 STEADY, MAX_SPREAD = 1.5, 3.5  # px of the standard crop; see Detector.refine
 MAX_SIZE_CHANGE = 0.2

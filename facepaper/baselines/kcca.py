@@ -5,7 +5,7 @@ from scipy.linalg import solve
 from scipy.spatial.distance import cdist
 
 from facepaper.datasets.faces import Faces
-from facepaper.features import gabor_features
+from facepaper.features import gabor_directions
 from facepaper.kernels import monomial_kernel
 from facepaper.kpca import centre
 from facepaper.model import Codes, GramModel
@@ -36,7 +36,7 @@ class KCCA(GramModel):
         self.ridge = ridge
 
     def describe(self, faces: Faces) -> np.ndarray:
-        return gabor_features(faces)
+        return gabor_directions(faces)
 
     def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return monomial_kernel(A, B, self.degree)

@@ -5,7 +5,7 @@ from skimage.feature import local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier
 
-from facepaper.alignment import align
+from facepaper.datasets.alignment import align
 from facepaper.datasets.faces import Faces
 from facepaper.model import Codes, GramModel, pixels_of
 

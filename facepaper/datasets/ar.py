@@ -74,7 +74,16 @@ def read_ar(files: Files, images: list[str]) -> Faces:
     )
     dense = None if marked else np.stack(found)
     landmarks = np.stack(found) if dense is None else from_68(dense, "22")
-    return Faces(pixels, landmarks, labels, problems.source, dense, files=np.array(used), notes=tuple(notes))
+    return Faces(
+        pixels,
+        landmarks,
+        labels,
+        problems.source,
+        dense,
+        files=np.array(used),
+        notes=tuple(notes),
+        origin="ar",
+    )
 
 
 def _by_shot(names: Iterable[str]) -> dict[Shot, str]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from facepaper.locations import cache_folder
+from facepaper.support.locations import cache_folder
 
 
 def download_folder() -> Path:

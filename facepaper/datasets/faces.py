@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from facepaper.datasets.schemes import from_68
+from facepaper.datasets.stored import Stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +33,12 @@ class Faces:
     """How many of the images their licence lets a publication show."""
     notes: tuple[str, ...] = ()
     """What a reader should know of the set, such as who placed its landmarks."""
+    origin: str = ""
+    """The public set that these faces are from: "jaffe", "ar" or "pointing04". Empty for any other."""
+    copies: np.ndarray | None = None
+    """(n,) a number for each photo, shared by copies of one picture. Those always go into the same fold."""
+    stored: Stored | None = None
+    """What was measured on the images, if they are absent."""
 
     def __post_init__(self) -> None:
         if np.ndim(self.landmarks) != 3 or np.shape(self.landmarks)[2] != 2:
@@ -43,7 +50,7 @@ class Faces:
                 )
 
     def _arrays(self) -> dict[str, Any]:
-        fields = ("images", "landmarks", "dense_landmarks", "poses", "files")
+        fields = ("images", "landmarks", "dense_landmarks", "poses", "files", "copies")
         return {field: getattr(self, field) for field in fields if getattr(self, field) is not None}
 
     def __len__(self) -> int:
@@ -53,7 +60,7 @@ class Faces:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         subset = {field: np.asarray(values)[rows] for field, values in self._arrays().items()}
         changes: dict[str, Any] = {**subset, "labels": self.labels.iloc[rows].reset_index(drop=True)}
-        return replace(self, **changes)
+        return replace(self, **changes, stored=None if self.stored is None else self.stored[rows])
 
     def __repr__(self) -> str:
         classes = "".join(f", {count} x {column}" for column, count in self.labels.nunique().items())
@@ -68,6 +75,8 @@ class Faces:
                 values = np.ascontiguousarray(values)
                 digest.update(f"{field} {values.shape} {values.dtype}".encode())
                 digest.update(values.data)
+        if self.stored is not None:
+            digest.update(self.stored.checksum.encode())
         return digest.hexdigest()
 
     def with_labels(self, *columns: str) -> "Faces":

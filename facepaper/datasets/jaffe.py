@@ -90,5 +90,5 @@ def read_jaffe(files: Files, images: list[str]) -> Faces:
     )
     return Faces(
         pixels, from_68(points, "34"), labels, "JAFFE", points,
-        files=names, display_limit=DISPLAY_LIMIT, notes=tuple(notes),
+        files=names, display_limit=DISPLAY_LIMIT, notes=tuple(notes), origin="jaffe",
     )  # fmt: skip

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from facepaper.datasets import ar, jaffe, photos, pointing
+from facepaper.datasets import ar, jaffe, measured, photos, pointing
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import Files, clean_name, files_around, open_files
 from facepaper.datasets.images import check_count, is_image
 from facepaper.datasets.problems import Problems, passed_over
 
-NAMES = ("rendered", "rendered-ar", "jaffe")
+NAMES = ("rendered", "rendered-ar", "jaffe", *measured.NAMES)
 Source = str | os.PathLike[str]
 
 _TABLES = (".csv", ".tsv", ".txt")
@@ -29,9 +29,11 @@ def load_faces(source: Source = "rendered", *, accept_terms: bool = False) -> Fa
     file that cannot be used. ``accept_terms`` accepts JAFFE's terms, so that "jaffe" may be downloaded.
     """
     if source in ("rendered", "rendered-ar"):
-        from facepaper.rendering import sets
+        from facepaper.datasets import rendered
 
-        return sets.expression_set() if source == "rendered" else sets.ar_set()
+        return rendered.expression_set() if source == "rendered" else rendered.ar_set()
+    if source in measured.NAMES:
+        return measured.load_measured(str(source))
     path = jaffe.jaffe_zip(accept_terms) if source == "jaffe" else _path(source)
     if path.is_file() and path.suffix.lower() in _TABLES:
         name = path.parent.name if path.stem.lower() == "labels" else path.stem
@@ -70,7 +72,7 @@ def load_photos(paths: Source | Iterable[Source], like: Faces | None = None) -> 
     if faces.dense_landmarks is None:
         if faces.landmarks.shape[1] == count:
             return faces
-    elif like.dense_landmarks is not None or like.name == "AR":
+    elif like.dense_landmarks is not None or like.origin == "ar":
         return faces.with_scheme(str(count))
     raise ValueError(
         f"{like.name} has {count} landmarks. Put a .pts file with the same points beside each new photo."

@@ -12,7 +12,7 @@ from facepaper.datasets.images import decode, to_unit
 from facepaper.datasets.problems import Problems
 from facepaper.datasets.schemes import from_68
 from facepaper.datasets.shipped import CREDIT, ShippedLandmarks
-from facepaper.progress import progress
+from facepaper.support.progress import progress
 
 NAME = re.compile(
     r"(?:^|/)person(?:ne)?(?P<key>(?P<person>\d\d)(?P<series>[12])\d\d)(?P<tilt>[+-]\d+)(?P<pan>[+-]\d+)(\.\w+)?$",
@@ -58,4 +58,5 @@ def read_pointing(files: Files, images: list[str]) -> Faces:
         poses=np.array([match.group("pan", "tilt") for match in marked]).astype(float),
         files=np.array([match.string for match in marked]),
         notes=notes,
+        origin="pointing04",
     )

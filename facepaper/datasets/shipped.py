@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from facepaper.locations import DATA
+from facepaper.support.locations import DATA
 
 FOLDER = DATA / "landmarks"
 TABLES = {"jaffe": "jaffe.csv", "pointing04": "pointing04.csv.gz", "astronaut": "astronaut.csv"}

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 
-from facepaper.cache import cached
 from facepaper.datasets import detection
 from facepaper.datasets.files import File, read
 from facepaper.datasets.framing import SIZE, standard_face
 from facepaper.datasets.images import AR_SIZE, decode, to_unit
 from facepaper.datasets.problems import Problems
-from facepaper.progress import progress
+from facepaper.support.cache import cached
+from facepaper.support.progress import progress
 
 _MAX_WORKERS = 4  # each holds dlib's model and one photo: about 300 MB
 _PHOTOS_PER_WORKER = 20  # fewer do not repay starting one

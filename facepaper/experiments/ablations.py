@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from facepaper.alignment import align
-from facepaper.cache import cached
+from facepaper.datasets.alignment import align
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.schemes import SCHEMES
 from facepaper.evaluation import BY_GROUP, cross_validate
@@ -20,11 +19,12 @@ from facepaper.experiments.zhou import (
     person_scores,
     shuffled,
 )
-from facepaper.improved import ImprovedRecognizer, PersonCentredRecognizer
+from facepaper.improved.recognizer import ImprovedRecognizer, PersonCentredRecognizer
 from facepaper.kpca import Axes, principal_axes
-from facepaper.progress import progress
 from facepaper.recognizer import Recognizer
 from facepaper.scores import score_table
+from facepaper.support.cache import cached
+from facepaper.support.progress import progress
 
 PAPER_DEGREES = {"10-fold": 6, BY_GROUP: 3}
 

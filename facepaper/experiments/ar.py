@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from facepaper.baselines.subspace import PCA, PCALDA, DirectLDA, NullSpaceLDA
-from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
 from facepaper.evaluation import BY_IMAGE, Result, cross_validate
 from facepaper.model import NeedsPixels
 from facepaper.recognizer import Recognizer
 from facepaper.scores import Score, score_table
+from facepaper.support.cache import cached
 
 PEOPLE, SHOTS = 69, 4
 MAX_IMAGES = 1000  # the work grows with the fourth power of the count
@@ -30,7 +30,7 @@ METHODS = {
 
 def paper_subset(faces: Faces) -> Faces:
     """The faces as section 5.2 uses them: 22 points, and of AR the first 69 people with all four shots."""
-    if faces.name in ("AR", "AR markup") and {"person", "expression"} <= set(faces.labels):
+    if faces.origin == "ar" and {"person", "expression"} <= set(faces.labels):
         shots = faces.labels.groupby("person")["expression"].nunique()
         if not len(people := shots.index[shots == SHOTS][:PEOPLE]):
             raise ValueError(f"Nobody in {faces.name} has all of images 1, 2, 3 and 5, which Fig. 7 uses.")

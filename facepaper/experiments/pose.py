@@ -4,12 +4,12 @@ import pandas as pd
 
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.loading import Source, load_faces
-from facepaper.datasets.pose_photos import PosePhotos
-from facepaper.datasets.views import PoseSet
 from facepaper.experiments.pose_adapted import adapted_table_1
 from facepaper.experiments.pose_errors import error_by_angle, figure_2, figure_4
 from facepaper.experiments.pose_recognition import table_1
-from facepaper.rendering.pose_set import RenderedHeads
+from facepaper.experiments.pose_sets.photos import PosePhotos
+from facepaper.experiments.pose_sets.rendered import RenderedHeads
+from facepaper.experiments.pose_sets.views import PoseSet
 
 
 def load_poses(source: Source | Faces = "rendered", heads: int = 20, seed: int = 0) -> PoseSet:

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from facepaper.cache import cached
-from facepaper.datasets.pose_photos import PosePhotos
-from facepaper.datasets.views import PoseSet, Views
 from facepaper.experiments.pose_errors import PAPER
 from facepaper.experiments.pose_recognition import table_1
+from facepaper.experiments.pose_sets.photos import PosePhotos
+from facepaper.experiments.pose_sets.views import PoseSet, Views
 from facepaper.scores import Score, headlines, score_table
+from facepaper.support.cache import cached
 
 ADAPTED_P = 0.5
 _DARKEST = 1e-3  # a magnitude at about the level of 8-bit rounding noise, which keeps the logarithm finite

@@ -11,10 +11,10 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import ASPCM
-from facepaper.cache import cached
 from facepaper.caspcm import CASPCM
-from facepaper.datasets.views import PoseSet, Views
+from facepaper.experiments.pose_sets.views import PoseSet, Views
 from facepaper.scores import Score, score_table
+from facepaper.support.cache import cached
 
 PAPER = "zhao2006"
 P_VALUES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4, 1.7, 2.0)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from facepaper.aspcm import ASPCM
-from facepaper.cache import cached
 from facepaper.caspcm import CASPCM
-from facepaper.datasets.views import PoseSet
 from facepaper.experiments.pose_errors import PAPER, UNSETTLED, angle_bins, both_models
+from facepaper.experiments.pose_sets.views import PoseSet
 from facepaper.pose_recognizer import PoseRecognizer
 from facepaper.scores import Score, details, score_table, select
+from facepaper.support.cache import cached
 
 TEST_SETS = ("recognition with pose estimated", "recognition with pose known")
 LEAD = "CASPCM minus ASPCM"

@@ -8,12 +8,12 @@ import pandas as pd
 from facepaper.baselines.classifiers import TooFewExamples, standard_rivals
 from facepaper.baselines.kcca import KCCA
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours
-from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
 from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, cross_validate
-from facepaper.progress import progress
 from facepaper.recognizer import Recognizer
 from facepaper.scores import Score, score_table
+from facepaper.support.cache import cached
+from facepaper.support.progress import progress
 
 PAPER = "zhou2009"
 PROTOCOL_NAMES = {"10-fold": "ten-fold", BY_GROUP: "new people"}

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import ASPCM
 from facepaper.caspcm import CASPCM
-from facepaper.datasets.views import PoseSet, Views
+from facepaper.experiments.pose_sets.views import PoseSet, Views
 from facepaper.plots.faces import draw_face
 from facepaper.plots.style import BLUE, COLOURS, GREY, RED
 

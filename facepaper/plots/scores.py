@@ -36,7 +36,10 @@ def compare_bars(
     }
     tables["published"] = published().rename(columns={"published": "measured"}).assign(spread=np.nan)
     tables = {
-        label: select(table, item=item, metric=metric).set_index("method") for label, table in tables.items()
+        label: table.query(
+            "item == @item and metric == @metric", local_dict={"item": item, "metric": metric}
+        ).set_index("method")
+        for label, table in tables.items()
     }
     tables = {label: table for label, table in tables.items() if len(table)}
     methods = list(dict.fromkeys(method for table in tables.values() for method in table.index))
@@ -108,7 +111,7 @@ def seed_spread(tables: dict[str, pd.DataFrame], metric: str) -> None:
     for row, (label, table) in enumerate(tables.items()):
         rates = parts(table, "seed", item="Fig. 5", metric=metric).to_numpy().ravel()
         ax.plot(rates, row + np.linspace(-0.2, 0.2, len(rates)), "o", color=KIND[label.split(":")[0]])
-    for mean in select(published(), item="Fig. 5", metric=metric)["published"]:
+    for mean in published().query("item == 'Fig. 5' and metric == @metric")["published"]:
         ax.axvline(mean, color="black", ls="--", lw=1, label="published")
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     ax.set_yticks(range(len(tables)), list(tables))

@@ -1,1 +1,1 @@
-"""The head model, its renderer and the three rendered face sets."""
+"""The head model and its renderer."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facepaper.locations import DATA
+from facepaper.support.locations import DATA
 
 EYE_DISTANCE = 0.615
 

@@ -17,7 +17,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from facepaper.own_kernel import ENCRYPTION, OwnKernelOnly, absolute_settings, thread_limits
+from facepaper.report.own_kernel import ENCRYPTION, OwnKernelOnly, absolute_settings, thread_limits
 
 # The longest notebooks start first, so that no core idles at the end. 08 to 10 wait for a while, because
 # they find the rendered heads in the cache once 11 has made them.

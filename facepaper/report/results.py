@@ -17,7 +17,11 @@ def results_of(run: Run) -> pd.DataFrame:
     """Headline rows first; they alone carry a published figure."""
     table = pd.DataFrame(run.scores(), columns=[name for name in COLUMNS if name != "published"])
     table = table.astype({"measured": float, "spread": float}).drop_duplicates()
-    table = table.merge(scores.published().assign(detail=""), how="left", on=[*scores.KEY, "detail"])
+    table = table.merge(
+        scores.published()[[*scores.KEY, "published"]].assign(detail=""),
+        how="left",
+        on=[*scores.KEY, "detail"],
+    )
     return table.sort_values("detail", key=lambda detail: detail != "", kind="stable")[COLUMNS]
 
 
@@ -32,7 +36,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def scoreboard(results: pd.DataFrame) -> list[dict[str, Any]]:
     """A row for each headline figure of the run, or for each published one if the run has none."""
-    published = {tuple(row[:-1]): f"{row[-1]:g}" for row in scores.published().to_numpy()}
+    published = {
+        tuple(row[:-1]): f"{row[-1]:g}" for row in scores.published()[[*scores.KEY, "published"]].to_numpy()
+    }
     recorded, live = _by_key(scores.recorded()), _by_key(results)
     in_paper_order = [key for key in published if key in live or not live]
     return [

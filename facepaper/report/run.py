@@ -7,7 +7,7 @@ from typing import Any
 
 from facepaper.report.parameters import assign, parameters_of
 from facepaper.report.sources import Json, title_of
-from facepaper.versions import library_versions
+from facepaper.support.versions import library_versions
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from facepaper.locations import NOTEBOOKS
+from facepaper.support.locations import NOTEBOOKS
 
 Json = dict[str, Any]
 

@@ -13,10 +13,10 @@ from scipy.special import expit
 from sklearn.svm import SVC
 
 from facepaper.datasets.faces import Faces
-from facepaper.face_kernels import Description, Mixer, describe_faces, face_kernels
+from facepaper.improved.kernels import Description, Mixer, describe_faces, face_kernels
+from facepaper.improved.ridge import KernelRidge, ridge_predict
 from facepaper.model import Codes, GramModel, Splitter
-from facepaper.ridge import KernelRidge, ridge_predict
-from facepaper.semantic import SemanticCode
+from facepaper.recognizer import SemanticCode
 
 
 class Setting(NamedTuple):

@@ -9,7 +9,7 @@ import pandas as pd
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.loading import load_faces
 from facepaper.scores import RECORDED
-from facepaper.versions import library_versions
+from facepaper.support.versions import library_versions
 
 SEED = 0
 # For each set: the name that its reader gives it, its number of faces, and the experiment to run.

@@ -12,11 +12,10 @@ from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import check_poses, fewest_views
 from facepaper.datasets.faces import Faces
-from facepaper.datasets.views import ANGLES, PoseSet, Views
+from facepaper.experiments.pose_sets.views import ANGLES, PoseSet, Views
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
 
-POINTING04 = "Pointing'04"
 _POINTING04_REACH = (60, 30)  # yaw and pitch; farther out the detector's points are seldom right
 _POINTING04_POSES = 9 * 5  # yaws and pitches within that reach
 
@@ -39,7 +38,7 @@ class PosePhotos(PoseSet):
         self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
         self._train, split = self._split()
         self._test, notes = ~self._train, [*faces.notes, split]
-        if faces.name == POINTING04:
+        if faces.origin == "pointing04":
             near = (np.abs(poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
             self._train, self._test = self._train & near, self._test & near
             if faces.labels["series"].nunique() > 1:

@@ -13,8 +13,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import joblib
 
-from facepaper.locations import DATA, PACKAGE, cache_folder
-from facepaper.versions import library_versions
+from facepaper.support.locations import DATA, PACKAGE, cache_folder
+from facepaper.support.versions import library_versions
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facepaper.alignment import align
+from facepaper.datasets.alignment import align
 from facepaper.datasets.faces import Faces
 from facepaper.dense_jets import densified, mirrored, normalized_jets, pointwise_kernel
 from facepaper.features import geometry_features

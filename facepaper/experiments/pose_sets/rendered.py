@@ -5,11 +5,11 @@ import hashlib
 
 import numpy as np
 
-from facepaper.cache import cached
-from facepaper.datasets.views import PoseSet, Views
+from facepaper.experiments.pose_sets.views import PoseSet, Views
 from facepaper.gabor import gabor_jets
 from facepaper.rendering.camera import render_poses
 from facepaper.rendering.head import random_head
+from facepaper.support.cache import cached
 
 CENTERS = np.array(
     [[0, 0, 0], [30, 0, 0], [-30, 0, 0], [0, 30, 0], [0, -30, 0], [0, 0, 30], [0, 0, -30]], float

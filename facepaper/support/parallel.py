@@ -10,7 +10,7 @@ from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from facepaper.progress import progress
+from facepaper.support.progress import progress
 
 T = TypeVar("T")
 

@@ -13,10 +13,10 @@ import pandas as pd
 from IPython.display import display
 
 from facepaper import scores as score_tables
-from facepaper.checking import check
+from facepaper.notebook.checking import check
 from facepaper.plots.style import use_style
 from facepaper.score_text import as_text
-from facepaper.versions import library_versions
+from facepaper.support.versions import library_versions
 
 __all__ = ["check", "show_scores", "slider", "stamp", "start", "stop_if"]
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from facepaper.cache import cached
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.schemes import from_68
-from facepaper.progress import progress
 from facepaper.rendering.expressions import EXPRESSIONS
+from facepaper.support.cache import cached
+from facepaper.support.progress import progress
 
 _NOTES = ("Rendered faces. The landmarks are vertices of the mesh, with a pixel of simulated marking error.",)
 _AR_SHOTS = {"neutral": "neutral", "smile": "happiness", "anger": "anger", "left light": "neutral"}

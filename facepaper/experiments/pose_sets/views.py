@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import joblib
 import numpy as np
 
-from facepaper.parallel import run_all
+from facepaper.support.parallel import run_all
 
 R = TypeVar("R")
 ANGLES = ("yaw", "pitch", "roll")

@@ -1,5 +1,6 @@
 """``facepaper course``: the student's notebooks are generated from the ones that hold the solutions."""
 
+import argparse
 import ast
 import json
 from collections.abc import Mapping
@@ -8,6 +9,21 @@ from pathlib import Path
 from facepaper.report.sources import find_notebooks, read_notebook, source_of, tags_of
 
 STUDENT_MARK = "facepaper_student_copy"
+SUMMARY = "write the student's and the instructor's notebooks"
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="gets the folders student and instructor")
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carry the command out."""
+    written, kept = write_course(options.folder.expanduser())
+    for path in kept:
+        print(f"Kept {path}, which differs from the original. Delete it to get a fresh copy.")
+    print(f"Wrote {len(written)} notebooks to {options.folder}. Hand out only {options.folder / 'student'}.")
 
 
 def write_course(folder: Path) -> tuple[list[Path], list[Path]]:

@@ -1,0 +1,55 @@
+"""``facepaper report``: run notebooks and write a report."""
+
+import argparse
+import logging
+import signal
+from pathlib import Path
+
+SUMMARY = "run notebooks and write a report"
+EPILOG = """examples:
+  facepaper report                              every notebook, on the embedded faces
+  facepaper report 05 -p dataset jaffe.zip      one notebook, on your copy of JAFFE
+  facepaper report 05 --list                    its parameters
+  facepaper report 05 --grid grid.yml           every combination of the values in a file
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("notebooks", nargs="*", metavar="NOTEBOOK", help="a number such as 05, or an .ipynb (default: all)")
+    add(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter in the notebooks that have it; write a list as 1,2,3",
+    )
+    add("--out", type=Path, default="report", metavar="DIR", help="the folder to write (default: report)")
+    add("--pdf", action="store_true", help="also write report.pdf")
+    add("--grid", type=Path, metavar="FILE.yml", help="run and compare every combination of parameters")
+    add("--jobs", type=int, metavar="N", help="notebooks to run at once (default: one for each core)")
+    add("--list", action="store_true", help="show the notebooks and their parameters, and run nothing")
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carry the command out."""
+    from facepaper.report import make_report
+    from facepaper.report.parameters import describe
+    from facepaper.report.sources import find_notebooks
+
+    if options.list:
+        print(describe(find_notebooks(options.notebooks)))
+        return
+    parameters: dict[str, str] = {}
+    for name, value in options.parameters:
+        if parameters.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice. To compare its values, use --grid.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    logging.getLogger("asyncio").disabled = True  # or it prints a traceback of the interrupted cell
+    index = make_report(
+        options.notebooks, parameters, options.out, grid=options.grid, pdf=options.pdf, jobs=options.jobs
+    )
+    print(f"Wrote {index}")

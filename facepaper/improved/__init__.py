@@ -1,0 +1,1 @@
+"""Our own recognizers, built from the papers' parts."""
