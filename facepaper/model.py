@@ -4,8 +4,9 @@ Describing an image involves no other image and no label. Cross-validation there
 folds, and nothing leaks from a test fold.
 """
 
-from collections.abc import Callable
-from typing import Any, Self
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,18 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from facepaper.datasets.faces import Faces
+from facepaper.support.parallel import one_blas_thread, run_all
 
 Codes = dict[str, np.ndarray]
 """For each label column, the class number of each image. A training fold may lack some numbers."""
 Splitter = Callable[[np.ndarray, np.ndarray], tuple[Any, Any]]
+
+
+class FoldPredictor(Protocol):
+    """What ``FaceModel.fold_predictor`` returns."""
+
+    def __call__(self, tests: Sequence[np.ndarray], n_jobs: int | None = -1) -> list[Codes]:
+        """For each array of test rows, the answers of a model trained on all the other rows."""
 
 
 class NeedsPixels(ValueError):
@@ -78,6 +87,21 @@ class FaceModel(BaseEstimator):
         """Describe the faces once. The result maps training and test rows to the inputs of one fold."""
         X = self.describe(faces)
         return lambda train, test: (X[train], X[test])
+
+    def fold_predictor(self, faces: Faces, codes: Codes) -> FoldPredictor:
+        """Describe the faces once. The result trains a copy of this model for each of any number of folds."""
+        with one_blas_thread():  # idle BLAS threads spin for a while, and would slow the folds
+            split = self.splitter(faces)
+        return lambda tests, n_jobs=-1: run_all(
+            lambda test: self._one_fold(split, codes, test), tests, "Folds", n_jobs
+        )
+
+    def _one_fold(self, split: Splitter, codes: Codes, test: np.ndarray) -> Codes:
+        train = np.delete(np.arange(len(next(iter(codes.values())))), test)
+        X_train, X_test = split(train, test)
+        fresh = copy.deepcopy(self)
+        fresh.learn(X_train, {label: values[train] for label, values in codes.items()})
+        return fresh.decide(X_test)
 
     def _training_input(self, faces: Faces) -> Any:
         return self.describe(faces)
