@@ -1,6 +1,7 @@
-"""Real data for the tests that can use it. Each fixture skips, with the reason, where its data is absent."""
+"""Real data and a real browser. Each fixture skips, with the reason, where what it needs is absent."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,14 @@ def shared_data():
 def landmark_model():
     pytest.importorskip("dlib", reason="install the extra 'photos'")
     return existing("FACEPAPER_LANDMARK_MODEL", "dlib's 68-point model")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium on PATH, through Playwright. That holds an event loop, so it ends with the module."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="install the extra 'test'")
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not program:
+        pytest.skip("put Chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
