@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from IPython.display import display
 
-from facepaper import scores as score_tables
 from facepaper.notebook.checking import check
 from facepaper.plots.style import use_style
-from facepaper.score_text import as_text
+from facepaper.report.score_tables import score_tables
+from facepaper.scores import headlines, recorded_sets
 from facepaper.support.versions import library_versions
 
 __all__ = ["check", "show_scores", "slider", "stamp", "start", "stop_if"]
@@ -42,25 +42,21 @@ def stamp(*datasets: Any) -> None:
     _display(html, "(versions)", versions=versions, checksums=checksums)
 
 
-def show_scores(scores: pd.DataFrame, dataset: Any, recorded: str | None = None) -> None:
+def show_scores(scores: pd.DataFrame, dataset: Any, recorded: str | Iterable[str] | None = None) -> None:
     """Show the headline scores beside the published ones, and hand every row to the report.
 
     ``dataset`` is what the scores were measured on: a name, or anything with ``name`` and ``checksum``,
-    such as ``Faces``. ``recorded`` names a recorded run to show as well, such as "jaffe".
+    such as ``Faces``. ``recorded`` names one or more recorded runs to show as well, such as "jaffe". Where
+    a method cannot run on a public set, for lack of its images, that set's recorded run is shown anyway.
     """
-    name = dataset if isinstance(dataset, str) else dataset.name
-    live = score_tables.headlines(scores).set_index(score_tables.KEY)
-    printed = score_tables.published().set_index(score_tables.KEY)["published"]
-    columns = {"published": printed.map("{:g}".format)} if live.index.isin(printed.index).any() else {}
-    if recorded:
-        kept = score_tables.headlines(score_tables.recorded(recorded)).set_index(score_tables.KEY)
-        columns[f"recorded: {recorded}"] = as_text(kept)
-    table = pd.DataFrame({title: column.reindex(live.index) for title, column in columns.items()}, live.index)
-    table[f"this run: {name}"] = as_text(live).to_numpy()
-    table = table.fillna("–").reset_index().drop(columns="paper")
+    name, origin = getattr(dataset, "name", dataset), getattr(dataset, "origin", "")
+    names = [recorded] if isinstance(recorded, str) else list(recorded or ())
+    if origin in recorded_sets() and origin not in names and headlines(scores)["measured"].isna().any():
+        names.append(origin)
+    tables = score_tables({name: scores}, filter(None, names))
     _display(
-        table.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore") if len(table) else "",
-        table.to_string(index=False),
+        "".join(table.html() for table in tables),
+        "\n\n".join(table.text() for table in tables),
         scores=json.loads(scores.assign(dataset=name).to_json(orient="records", double_precision=6)),
         checksums={name: dataset.checksum} if hasattr(dataset, "checksum") else {},
     )
