@@ -3,11 +3,13 @@ from . import experiments as experiments
 from . import plots as plots
 from . import scores as scores
 from .aspcm import ASPCM as ASPCM
+from .baselines.classifiers import Classifier as Classifier
 from .caspcm import CASPCM as CASPCM
 from .datasets.faces import Faces as Faces
 from .datasets.loading import load_faces as load_faces
 from .datasets.loading import load_photos as load_photos
 from .evaluation import cross_validate as cross_validate
+from .experiments.comparison import compare as compare
 from .gabor import gabor_jets as gabor_jets
 from .gabor import gabor_kernel as gabor_kernel
 from .gabor import gabor_maps as gabor_maps

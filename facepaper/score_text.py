@@ -5,13 +5,16 @@ import pandas as pd
 
 
 def as_text(scores: pd.DataFrame) -> pd.Series:
-    """Each row's ``measured`` and ``spread``, such as "95.3 ± 1.4"; figures below 10 get two decimals."""
+    """Each row's ``measured`` and ``spread``, such as "95.3 ± 1.4".
 
-    def text(measured: float, spread: float) -> str:
+    Figures below 10 get two decimals, and counts none.
+    """
+
+    def text(measured: float, spread: float, unit: str) -> str:
         if np.isnan(measured):
             return "not applicable"
-        decimals = 1 if abs(measured) >= 10 else 2
+        decimals = 0 if unit == "count" else 1 if abs(measured) >= 10 else 2
         return f"{measured:.{decimals}f}" + ("" if np.isnan(spread) else f" ± {spread:.{decimals}f}")
 
-    pairs = scores[["measured", "spread"]].to_numpy(float)
-    return pd.Series([text(*pair) for pair in pairs], scores.index, dtype=object)
+    rows = scores.reindex(columns=["measured", "spread", "unit"]).astype({"measured": float, "spread": float})
+    return pd.Series([text(*row) for row in rows.to_numpy(object)], scores.index, dtype=object)

@@ -133,5 +133,10 @@ def test_record_takes_every_recorded_set(notebook, monkeypatch):
     monkeypatch.setattr(recording, "record", lambda *call: calls.append(call))
     assert cli.main(["record"]) == 2
     assert cli.main(["record", "--jaffe", ".", "--london", "absent"]) == 2
-    assert cli.main(["record", *(f"--{name}=." for name in recording.DATASETS)]) == 0
+    assert (
+        cli.main(
+            ["record", *(f"--{name}" + "=." * (name != "rendered-heads") for name in recording.DATASETS)]
+        )
+        == 0
+    )
     assert calls == [(name, Path()) for name in recording.DATASETS]

@@ -4,6 +4,7 @@ Their settings are common ones for a few hundred samples of a thousand features,
 face set.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from facepaper.baselines.adapters import own_features
 from facepaper.baselines.fslp import SparseLP
 from facepaper.datasets.faces import Faces
 from facepaper.features import feature_blocks
@@ -31,13 +33,20 @@ class TooFewExamples(ValueError):
 
 
 class Classifier(FaceModel):
-    """Any scikit-learn classifier on the paper's features, with one copy for each label column."""
+    """Any scikit-learn classifier on the paper's features or your own, with one copy for each label column.
 
-    def __init__(self, estimator: Any, features: str | tuple[str, ...] = "gabor") -> None:
+    ``features`` is "gabor", "geometry", both, or a function from ``Faces`` to a row of numbers for each face.
+    """
+
+    def __init__(
+        self, estimator: Any, features: str | tuple[str, ...] | Callable[[Faces], Any] = "gabor"
+    ) -> None:
         self.estimator = estimator
         self.features = features
 
     def describe(self, faces: Faces) -> np.ndarray:
+        if callable(self.features):
+            return own_features(self.features, faces)
         return np.hstack(feature_blocks(faces, self.features))
 
     def learn(self, X: np.ndarray, codes: Codes) -> None:

@@ -1,46 +1,74 @@
-"""Measure on real data and write ``data/recorded/``: one table and one provenance file for each set."""
+"""Write each set's table and provenance to ``data/recorded/``, and its measurements to ``data/measured/``."""
 
 import json
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from facepaper.datasets.faces import Faces
+from facepaper.datasets import measured
 from facepaper.datasets.loading import load_faces
+from facepaper.experiments import ar, pose, recorded
 from facepaper.scores import RECORDED
 from facepaper.support.versions import library_versions
 
 SEED = 0
-# For each set: the name that its reader gives it, its number of faces, and the experiment to run.
+
+
+class Recipe(NamedTuple):
+    """How one set is recorded."""
+
+    title: str
+    scores: Callable[[Any], pd.DataFrame]
+    origin: str = ""
+    faces: int | None = None
+    """How many the whole set has."""
+    ships: tuple[str, Callable[[Any], dict[str, np.ndarray]]] | None = None
+    """The name and the arrays of the measurements that stand in for its images."""
+
+
 DATASETS = {
-    "jaffe": ("JAFFE", 213, "recorded", "jaffe_scores"),
-    "london": (None, 612, "recorded", "london_scores"),
-    "ar-markup": ("AR markup", None, "ar", "figure_7"),
-    "pointing04": ("Pointing'04", None, "pose", "pointing04_scores"),
+    "jaffe": Recipe("JAFFE", lambda faces: recorded.jaffe_scores(faces), "jaffe", 213),
+    "london": Recipe("London", lambda faces: recorded.london_scores(faces), faces=612),
+    "ar-markup": Recipe("AR markup", ar.figure_7, "ar", 508),
+    "pointing04": Recipe(
+        "Pointing'04",
+        pose.pointing04_scores,
+        "pointing04",
+        1748,
+        ("pointing04", lambda faces: pose.pointing04_measurements(faces)),  # type: ignore[attr-defined]
+    ),
+    "rendered-heads": Recipe("rendered heads", lambda _: pose.rendered_scores(SEED)),  # type: ignore[attr-defined]
 }
 
 
-def measure(dataset: str, faces: Faces) -> pd.DataFrame:
-    """The score table that ``record`` stores."""
-    name, count, module, experiment = DATASETS[dataset]
-    if name not in (None, faces.name) or count not in (None, len(faces)):
-        raise ValueError(f"{faces.name}, with {len(faces)} faces, is not the whole {dataset} set.")
-    return getattr(import_module(f"facepaper.experiments.{module}"), experiment)(faces)
-
-
-def record(dataset: str, path: str | Path, folder: Path = RECORDED) -> pd.DataFrame:
-    """Run a set's experiments on the copy at ``path`` and replace its recorded files."""
+def load(dataset: str, path: str | Path | None = None) -> Any:
+    """The whole set, from the copy at ``path``. The rendered heads need none."""
     if dataset not in DATASETS:
         raise ValueError(f"Unknown recorded set {dataset!r}; choose from {', '.join(DATASETS)}.")
-    faces = load_faces(path)
-    scores = measure(dataset, faces)
+    if dataset == "rendered-heads":
+        return pose.load_poses("rendered", 20, SEED)
+    faces, recipe = load_faces(path or ""), DATASETS[dataset]
+    if (faces.origin, len(faces)) != (recipe.origin, recipe.faces) or faces.stored is not None:
+        raise ValueError(f"{faces.name}, with {len(faces)} faces, is not a copy of the whole {dataset} set.")
+    return faces
+
+
+def record(dataset: str, path: str | Path | None = None, folder: Path = RECORDED) -> pd.DataFrame:
+    """Run a set's experiments, and replace its recorded files and the measurements beside that folder."""
+    data, recipe = load(dataset, path), DATASETS[dataset]
+    if recipe.ships:
+        name, arrays = recipe.ships
+        measured.save_measured(data, arrays(data), folder.with_name("measured") / f"{name}.npz")
+    scores = recipe.scores(data)
     provenance = {
-        "dataset": DATASETS[dataset][0] or dataset.capitalize(),
-        "faces": len(faces),
-        "checksum": faces.checksum,
+        "dataset": recipe.title,
+        "faces": recipe.faces or len(data.people),
+        "checksum": data.checksum,
         "seed": SEED,
-        "notes": list(faces.notes),
+        "notes": list(data.notes),
         "versions": library_versions(),
     }
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from facepaper.baselines.classifiers import TooFewExamples, standard_rivals
 from facepaper.baselines.kcca import KCCA
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours
 from facepaper.datasets.faces import Faces
-from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, cross_validate
+from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, cross_validate, main_label
 from facepaper.recognizer import Recognizer
 from facepaper.scores import Score, score_table
 from facepaper.support.cache import cached
@@ -17,11 +17,6 @@ from facepaper.support.progress import progress
 
 PAPER = "zhou2009"
 PROTOCOL_NAMES = {"10-fold": "ten-fold", BY_GROUP: "new people"}
-
-
-def main_label(faces: Faces) -> str:
-    """The label that methods compete on: "expression", or failing that the first that is not "person"."""
-    return min(faces.labels, key=lambda label: (label != "expression", label == "person"))
 
 
 def why_no_strangers(faces: Faces) -> str:
