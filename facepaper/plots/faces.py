@@ -1,4 +1,4 @@
-"""Faces with their landmarks."""
+"""Faces with their landmarks. Where a set has no images, its faces are line drawings."""
 
 import math
 import textwrap
@@ -6,33 +6,81 @@ import textwrap
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Polygon
 
 from facepaper.datasets.faces import Faces
 from facepaper.plots.style import YELLOW
 
+# For each scheme's number of points, the points that each stroke of the pen joins.
+_STROKES = {
+    68: (
+        np.r_[:17], np.r_[17:22], np.r_[22:27], np.r_[27:31], np.r_[31:36],  # outline, brows, nose
+        np.r_[36:42, 36], np.r_[42:48, 42], np.r_[48:60, 48], np.r_[60:68, 60],  # eyes, lips
+    ),
+    34: (
+        np.r_[29:34], np.r_[2:5], np.r_[5:8], np.r_[16, 17], np.r_[18:21],
+        np.r_[8:12, 8], np.r_[12:16, 12], np.r_[23:27, 23], np.r_[23, 27, 25, 28, 23],
+    ),
+    22: (
+        np.r_[8, 20, 19, 21, 13], np.r_[4, 5], np.r_[6, 7], np.r_[15, 14, 16],
+        np.r_[9, 0, 10], np.r_[11, 1, 12], np.r_[2, 17, 3, 18, 2],
+    ),
+}  # fmt: skip
+
 
 def draw_face(
-    axes: Axes, image: np.ndarray | None, points: np.ndarray | None = None, size: float = 9
+    axes: Axes,
+    image: np.ndarray | None,
+    points: np.ndarray | None = None,
+    size: float = 9,
+    dense: np.ndarray | None = None,
 ) -> None:
-    """One face in pixel coordinates, y downwards. Markup without an image is drawn on an empty ground."""
+    """One face in pixel coordinates, y downwards, with a dot of area ``size`` on each of the points.
+
+    Without an image it is drawn in lines: through ``dense``, its 68 landmarks, or else through ``points``.
+    """
     if image is None:
-        axes.set_aspect("equal", adjustable="datalim")
+        axes.set_aspect("equal", adjustable="box")
         axes.yaxis.set_inverted(True)
+        if (outline := points if dense is None else dense) is not None:
+            _draw_lines(axes, outline)
     else:
         axes.imshow(image, cmap="gray", vmin=0, vmax=1)
     if points is not None:
-        axes.scatter(points[:, 0], points[:, 1], s=size, color=YELLOW, edgecolors="black", linewidths=0.3)
+        axes.scatter(*points.T, s=size, color=YELLOW, edgecolors="black", linewidths=0.3, zorder=3)
+
+
+def _draw_lines(axes: Axes, points: np.ndarray) -> None:
+    strokes = [points[stroke] for stroke in _STROKES.get(len(points), ())]
+    axes.add_collection(LineCollection(strokes, colors="0.15", linewidths=1.1, capstyle="round"))
+    if len(points) == 68:
+        axes.fill(*points[60:].T, color="0.45", linewidth=0)  # an open mouth
+        pupils = [points[[37, 38, 40, 41]].mean(axis=0), points[[43, 44, 46, 47]].mean(axis=0)]
+        for eye, pupil in zip((points[36:42], points[42:48]), pupils, strict=True):
+            iris = Circle(tuple(pupil), 0.22 * np.ptp(eye[:, 0]), color="0.15", linewidth=0)
+            axes.add_patch(iris).set_clip_path(Polygon(eye, transform=axes.transData))
+    middle, reach = (np.nanmin(points, 0) + np.nanmax(points, 0)) / 2, 0.6 * np.nanmax(np.ptp(points, axis=0))
+    axes.update_datalim([middle - reach, middle + reach])
+    axes.autoscale_view()
 
 
 def contact_sheet(faces: Faces, count: int = 20, points: bool = True, title: str | None = None) -> Figure:
     """``faces.examples(count)`` in a grid, each under its labels, for checking the landmarks by eye."""
     shown = faces.examples(count)
+    captions = [", ".join(row) for row in shown.labels.astype(str).to_numpy()]
+    return _sheet(
+        shown, captions, points, title or f"{len(shown)} of {len(faces)} faces (this run: {faces.name})"
+    )
+
+
+def _sheet(shown: Faces, captions: list[str], points: bool, title: str) -> Figure:
     rows = math.ceil(len(shown) / (5 if len(shown) <= 20 and len(shown) != 7 else 7))
     columns = math.ceil(len(shown) / rows)
     captions = [
-        "\n".join(textwrap.wrap(", ".join(row), 22, max_lines=3))
-        for row in shown.labels.astype(str).to_numpy()
+        "\n".join(part for line in text.splitlines() for part in textwrap.wrap(line, 22, max_lines=3))
+        for text in captions
     ]
     size = (max(1.6 * columns, 4.5), 0.6 + rows * (1.7 + 0.14 * max(text.count("\n") for text in captions)))
     figure, grid = plt.subplots(
@@ -42,7 +90,9 @@ def contact_sheet(faces: Faces, count: int = 20, points: bool = True, title: str
         axes.set_axis_off()
         if row < len(shown):
             image = None if shown.images is None else shown.images[row]
-            draw_face(axes, image, shown.landmarks[row] if points or image is None else None, size=6)
+            dense = None if shown.dense_landmarks is None else shown.dense_landmarks[row]
+            dotted = points or (image is None and dense is None)
+            draw_face(axes, image, shown.landmarks[row] if dotted else None, 6, dense)
             axes.set_title(captions[row], fontsize=8, parse_math=False)
-    figure.suptitle(title or f"{len(shown)} of {len(faces)} faces (this run: {faces.name})", parse_math=False)
+    figure.suptitle(title, parse_math=False)
     return figure
