@@ -1,13 +1,20 @@
 """The method of Zhou 2009 as printed: section 4, steps 1 to 7."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from joblib import effective_n_jobs
+from typing_extensions import override
 
 from facepaper.datasets.faces import Faces
+from facepaper.fast.folds import SharedKernels
+from facepaper.fast.pls import fit_pls
 from facepaper.features import feature_blocks
 from facepaper.kernels import monomial_kernel, unit_rows
 from facepaper.kpca import Axes, Span, principal_axes, spanning_axes
-from facepaper.model import Codes, GramModel
-from facepaper.nipals import nipals
+from facepaper.model import Codes, FoldPredictor, GramModel, gram_blocks
+from facepaper.support.arguments import require_count
+from facepaper.support.parallel import one_blas_thread, run_all
 
 
 class SemanticCode:
@@ -66,15 +73,24 @@ class Recognizer(GramModel):
         self.kpca_components = kpca_components
         self.features = features
 
+    @override
     def describe(self, faces: Faces) -> list[np.ndarray]:
         return feature_blocks(faces, self.features, cosines_only=True)  # step 1
 
+    @override
     def gram(self, A: list[np.ndarray], B: list[np.ndarray]) -> np.ndarray:
         return np.array([monomial_kernel(a, b, self.degree) for a, b in zip(A, B, strict=True)])
 
     def _kernel_pca(self, K: np.ndarray) -> tuple[Axes | Span, np.ndarray]:
         return spanning_axes(K) if self.kpca_components is None else principal_axes(K, self.kpca_components)
 
+    def _components(self, classes: int) -> int:
+        if self.n_components is None:
+            return default_components(classes)
+        require_count("n_components", self.n_components)
+        return self.n_components
+
+    @override
     def learn(self, X: np.ndarray, codes: Codes) -> None:
         fits = [self._kernel_pca(K) for K in X]  # steps 2 to 4
         self.axes_ = [axes for axes, _ in fits]
@@ -83,8 +99,9 @@ class Recognizer(GramModel):
             raise ValueError("There is nothing to learn: the training faces are all the same.")
         self.code_ = SemanticCode(codes)
         Y = self.code_.vectors(codes)
-        m = default_components(Y.shape[1]) if self.n_components is None else self.n_components
-        self.z_mean_, self.y_mean_, R, C = nipals(Z, Y, m, precision=1e-8)  # a kernel halves the digits
+        self.y_mean_ = Y.mean(axis=0)
+        m = self._components(Y.shape[1])
+        self.z_mean_, R, C = fit_pls(Z, Y - self.y_mean_, m, precision=1e-8)  # a kernel halves the digits
         self.B_, self.n_components_ = R.T @ C, len(R)  # eq. (11)
 
     def semantic(self, X: np.ndarray) -> np.ndarray:
@@ -92,5 +109,49 @@ class Recognizer(GramModel):
         Z = fuse([axes.project(K) for axes, K in zip(self.axes_, X, strict=True)])
         return (Z - self.z_mean_) @ self.B_ + self.y_mean_  # eq. (12)
 
+    @override
     def decide(self, X: np.ndarray) -> Codes:
         return self.code_.labels(self.semantic(X))  # step 7
+
+    # That is the whole method. What follows only makes its cross-validation quicker.
+
+    @override
+    def fold_predictor(self, faces: Faces, codes: Codes) -> FoldPredictor:
+        if not self._has_shortcut():
+            return super().fold_predictor(faces, codes)
+        code = SemanticCode(codes)
+        with one_blas_thread():
+            X = self.describe(faces)
+            K = self.gram(X, X)
+            shared = SharedKernels(K, code.vectors(codes), self._components)
+        if not shared.independent:
+            return self._fold_by_fold(gram_blocks(K), codes)
+
+        def together(tests: Sequence[np.ndarray]) -> list[Codes]:
+            winners = shared.winners(tests, [len(seen) for seen in code.classes.values()])
+            return [
+                self._one_fold(gram_blocks(K), codes, test)
+                if best is None
+                else {label: code.classes[label][column] for label, column in zip(codes, best, strict=True)}
+                for test, best in zip(tests, winners, strict=True)
+            ]
+
+        def predict(tests: Sequence[np.ndarray], n_jobs: int | None = -1) -> list[Codes]:
+            batches = shared.batches(tests, effective_n_jobs(n_jobs))
+            return [answer for batch in run_all(together, batches, "Folds", n_jobs) for answer in batch]
+
+        return predict
+
+    def _has_shortcut(self) -> bool:
+        """Whether ``fast/folds.py`` does what this model does: not if a step was overridden, or edited."""
+        steps = ("splitter", "_kernel_pca", "learn", "semantic", "decide")
+        if self.kpca_components is not None or any(
+            getattr(type(self), step) is not getattr(Recognizer, step) for step in steps
+        ):
+            return False
+        K = np.array([monomial_kernel(X) for X in np.random.default_rng(0).random((2, 8, 9))])
+        codes, trial = {"a": np.arange(8) % 3}, Recognizer(n_components=2)
+        trial.learn(K[:, :6, :6], {"a": codes["a"][:6]})
+        shared = SharedKernels(K, SemanticCode(codes).vectors(codes), trial._components)
+        plain, quick = trial.semantic(K[:, :, :6]), shared.semantic([np.array([6, 7])])[0]
+        return np.allclose(plain, quick) and (trial.decide(K[:, :, :6])["a"] == quick.argmax(axis=1)).all()

@@ -40,7 +40,7 @@ def test_only_the_same_content_hits():
 
 def test_a_damaged_entry_is_recomputed(folder):
     total([1, 2])
-    (entry,) = [path for path in folder.rglob("*") if path.is_file()]
+    (entry,) = [path for path in folder.rglob("*") if path.is_file() and not path.suffix]
     whole = entry.read_bytes()
     for damaged in (b"", whole[:-4], whole[:-9] + b"\x07" + whole[-8:]):
         entry.write_bytes(damaged)
@@ -53,9 +53,10 @@ def test_a_cache_that_cannot_be_written_is_done_without(folder):
     assert total([1, 2]) == total([1, 2]) == 3
 
 
-def test_writers_at_once_do_no_harm():
+def test_callers_at_once_share_one_computation():
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(total, [np.arange(100)] * 64)) == {4950}
+    assert len(calls) == 1
 
 
 def test_editing_a_constant_changes_a_cached_pose_result(tmp_path):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import joblib
+from filelock import FileLock
 
 from facepaper.support.locations import DATA, PACKAGE, cache_folder
 from facepaper.support.versions import library_versions
@@ -25,7 +26,8 @@ def cached(function: Callable[P, R]) -> Callable[P, R]:
 
     An argument counts by its ``checksum`` attribute if it has one, and otherwise by its content. A path
     counts by its spelling alone, so pass a checksum of the file with it. A damaged entry is recomputed,
-    and a cache that cannot be written is done without.
+    and a cache that cannot be written is done without. Callers who want the same result at once wait for
+    the first of them.
     """
 
     @functools.wraps(function)
@@ -35,21 +37,32 @@ def cached(function: Callable[P, R]) -> Callable[P, R]:
         key = joblib.hash({name: getattr(value, "checksum", value) for name, value in call.arguments.items()})
         home = cache_folder() / "results" / f"{function.__module__}.{function.__name__}"
         entry = home / _code_checksum() / key
-        with contextlib.suppress(OSError), entry.open("rb") as file:
-            checksum, content = file.read(32), file.read()
-            if checksum == hashlib.sha256(content).digest():
-                return pickle.loads(content)
-        result = function(*args, **kwargs)
         with contextlib.suppress(OSError):
-            _store(entry, result)
+            return _load(entry)
+        with contextlib.ExitStack() as waiting:
+            with contextlib.suppress(OSError, NotImplementedError):
+                entry.parent.mkdir(parents=True, exist_ok=True)
+                (lock := entry.with_suffix(".lock")).touch()  # never wait where nothing can be written
+                waiting.enter_context(FileLock(lock))
+                return _load(entry)  # whoever held the lock may have made it
+            result = function(*args, **kwargs)
+            with contextlib.suppress(OSError):
+                _store(entry, result)
         return result
 
     return wrapper
 
 
+def _load(entry: Path) -> Any:
+    with entry.open("rb") as file:
+        checksum, content = file.read(32), file.read()
+    if checksum != hashlib.sha256(content).digest():
+        raise OSError(f"{entry} is damaged.")
+    return pickle.loads(content)
+
+
 def _store(entry: Path, result: Any) -> None:
     content = pickle.dumps(result, protocol=5)
-    entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
         draft = Path(scratch, entry.name)
         with draft.open("wb") as file:

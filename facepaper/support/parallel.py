@@ -1,7 +1,6 @@
 """Run independent jobs side by side: on threads, unless ``joblib.parallel_config`` names another backend."""
 
 import functools
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -25,11 +24,6 @@ def _blas() -> ThreadpoolController:
 def one_blas_thread() -> Any:
     """A context for work that is parallel already. BLAS threads would only compete with it."""
     return _blas().limit(limits=1)
-
-
-def worth_sharing(array: Any) -> bool:
-    """Whether one pass over the array is long enough to split, and no other parallel work is under way."""
-    return array.nbytes > 4e6 and threading.current_thread() is threading.main_thread() and cpu_count() > 1
 
 
 def on_threads(job: Callable[[Any], T], items: Sequence[Any], workers: int | None = None) -> Iterator[T]:

@@ -1,0 +1,77 @@
+"""NIPALS from the dot products K = XXᵀ alone, for many folds at once.
+
+Neither K nor Y is deflated: a new t is made orthogonal to the earlier ones instead. Only the small matrix
+M = YᵀKY, whose leading eigenvector is the limit of steps 2 to 6, is kept up to date. Centring is a first
+component, with t constant. Test samples are carried along with no say in any sum, so their scores come out
+with the rest.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from facepaper.fast.eigen import leading_eigenvectors
+
+_DIGITS = 1e-9  # K has too few digits for a t that is shorter than this share of ‖K‖ ‖Y‖
+
+
+class Components(NamedTuple):
+    """For f folds, n samples and q outputs. Component 0 is the constant, so the predictions are TᵀC."""
+
+    T: np.ndarray  # (f, 1 + m, n)
+    C: np.ndarray  # (f, 1 + m, q)
+    U: np.ndarray  # (f, 1 + m, q + 1 + m): each u, as a combination of the rows of Y and T
+    KU: np.ndarray  # (f, 1 + m, 1 + m): each Ku, as a combination of the rows of T
+    found: np.ndarray  # (f,) how many components came before the digits ran out. Later ones may be NaN
+
+
+def kernel_pls(
+    times_K: Callable[[np.ndarray], np.ndarray], trace: float, Y: np.ndarray, train: np.ndarray, m: int
+) -> Components:
+    """Fit Y (q, n) with m components on each row of ``train`` (f, n), which is 1 for a training sample, or 0.
+
+    ``times_K`` multiplies each fold's vectors, (f, any number, n), by its K, whose trace is about ``trace``.
+    """
+    (f, n), q = train.shape, len(Y)
+    T, C = np.empty((f, 1 + m, n)), np.empty((f, 1 + m, q))
+    U, KU = np.zeros((f, 1 + m, q + 1 + m)), np.zeros((f, 1 + m, 1 + m))
+    # B is the rows of Y and then of T. Memory bounds the loop, so it reads KB and T as little as it can.
+    KB, TKB = np.empty((f, q + 1 + m, n)), np.zeros((f, 1 + m, q + 1 + m))
+    less_T = np.tile(np.eye(q, q + 1 + m), (f, 1, 1))  # the deflated Y is less_T @ B
+    M, size = np.zeros((f, q, q)), np.full(f, np.inf)
+    KB[:, :q], t = times_K(Y * train[:, None]), np.ones((f, n))
+    with np.errstate(all="ignore"):  # a fold with nothing left to learn turns NaN
+        for r in range(1 + m):
+            deflate = less_T[:, :, : q + r]
+            if r:
+                if (np.einsum("fii->f", M) < 1e-4 * size).any():  # updates lose digits as M shrinks
+                    Y_r = (Y - C[:, :r].mT @ T[:, :r]) * train[:, None]
+                    M = Y_r @ (deflate @ KB[:, : q + r]).mT
+                    size = np.einsum("fii->f", M)
+                U[:, r, : q + r] = u = _mix(leading_eigenvectors(M), deflate)  # step 5
+                KU[:, r, :r] = h = _dots(u, TKB[:, :r, : q + r])
+                t = _mix(u, KB[:, : q + r]) - _mix(h, T[:, :r])  # steps 2 and 3
+            t_train = t * train
+            KU[:, r, r : r + 1] = length = np.sqrt(_dots(t, t_train[:, None]))
+            T[:, r], t_train = t / length, t_train / length
+            C[:, r] = c = t_train @ Y.T  # step 4
+            KB[:, q + r] = Kt = times_K(t_train[:, None])[:, 0]
+            Kt *= train
+            TKB[:, r, :q] = Kt @ Y.T
+            TKB[:, r, q : q + r + 1] = TKB[:, : r + 1, q + r] = _dots(Kt, T[:, : r + 1])
+            a = _dots(TKB[:, r, : q + r], deflate) - TKB[:, r, q + r, None] / 2 * c
+            pair = np.concatenate([a, c, a], axis=1).reshape(f, 3, q)
+            M -= pair[:, :2].mT @ pair[:, 1:]  # step 7
+            less_T[:, :, q + r] = -c
+        y_size = np.sqrt(train @ (Y * Y).sum(axis=0))
+        long_enough = np.einsum("frr->fr", KU)[:, 1:] > _DIGITS * trace * y_size[:, None]
+    return Components(T, C, U, KU, long_enough.cumprod(axis=1).sum(axis=1))
+
+
+def _mix(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return (weights[:, None] @ rows)[:, 0]
+
+
+def _dots(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return (rows @ vectors[:, :, None])[:, :, 0]

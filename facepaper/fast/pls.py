@@ -1,0 +1,93 @@
+"""The result of NIPALS without its inner loop, and without ever deflating X.
+
+Steps 2 to 6 are a power iteration whose limit is the leading singular vector of S = YᵀX, and step 7 need only
+deflate S (Dayal and MacGregor's improved kernel algorithm). What is left is two passes over X for each
+component, or one over XᵀX or XXᵀ. Those are smaller but hold half the digits, so X serves where they run out.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.linalg import blas
+
+from facepaper.fast.eigen import leading_eigenvector
+from facepaper.fast.kernel_pls import kernel_pls
+
+_SIDE_PER_COMPONENT = 50  # forming XᵀX or XXᵀ pays if its side is shorter than this for each component
+
+Fit = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def fit_pls(X: np.ndarray, Y: np.ndarray, m: int, precision: float) -> Fit:
+    """For X (n, p) and a centred Y (n, q): the mean of X, R (m, p) and C (m, q), as in ``nipals.nipals``.
+
+    ``precision`` is the relative error of X, below which nothing is taken for a component. X is never copied
+    to be centred: its mean is taken out of each product instead.
+    """
+    (n, p), m = X.shape, min(m, *X.shape)
+    gram: Any = None
+    if min(n, p) < _SIDE_PER_COMPONENT * m:
+        with np.errstate(invalid="ignore"):
+            gram = X @ X.T if n < p else X.T @ X
+    if not np.isfinite(size := np.linalg.norm(X) if gram is None else np.sqrt(gram.trace())):
+        raise ValueError("X contains NaN or infinity.")
+    if gram is not None and n < p and (fit := _from_kernel(X, gram, Y, min(m, n - 1))):
+        return fit
+    products = np.vstack([np.full(n, 1 / n), Y.T]) @ X
+    x_mean, S = products[0], products[1:] - np.outer(Y.sum(axis=0), products[0])
+
+    def from_gram(direction: np.ndarray) -> tuple[float, np.ndarray]:
+        Xt = _times(gram, direction) - n * (x_mean @ direction) * x_mean
+        return direction @ Xt, Xt
+
+    def from_X(direction: np.ndarray) -> tuple[float, np.ndarray]:
+        t = X @ direction - x_mean @ direction
+        return t @ t, t @ X - t.sum() * x_mean
+
+    least_w = precision * size * float(np.linalg.norm(Y))
+    if gram is not None and n >= p:
+        R, C, enough_digits = _components(from_gram, S.copy(), m, least_w, least_t=3e-4 * size)
+        if enough_digits:
+            return x_mean, R, C
+    return x_mean, *_components(from_X, S, m, least_w, least_t=precision * size)[:2]
+
+
+def _components(
+    scores: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    S: np.ndarray,
+    m: int,
+    least_w: float,
+    least_t: float,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """R, C and False if a t came out too short. ``scores`` gives tᵀt and Xᵀt for t = X @ direction."""
+    (R, P), C = np.empty((2, m, S.shape[1])), np.empty((m, len(S)))
+    for r in range(m):
+        w = leading_eigenvector(S @ S.T) @ S  # step 2, at the limit that step 6 waits for
+        if (ww := w @ w) <= least_w**2:
+            return R[:r], C[:r], True
+        direction = w - (P[:r] @ w) @ R[:r]  # X @ direction is the deflated X @ w
+        tt, Xt = scores(direction)  # step 3
+        if tt <= least_t**2 * ww:
+            return R[:r], C[:r], False
+        R[r], P[r] = direction / np.sqrt(tt), Xt / np.sqrt(tt)
+        C[r] = S @ R[r]  # step 4
+        S -= C[r, :, None] * P[r]  # step 7
+    return R, C, True
+
+
+def _from_kernel(X: np.ndarray, K: np.ndarray, Y: np.ndarray, m: int) -> Fit | None:
+    def times_K(vectors: np.ndarray) -> np.ndarray:
+        return _times(K, vectors[0, 0])[None, None] if vectors.shape[1] == 1 else vectors @ K
+
+    T, C, U, KU, found = (part[0] for part in kernel_pls(times_K, K.trace(), Y.T, np.ones((1, len(K))), m))
+    if not 0 < m == found:
+        return None
+    dual = np.linalg.solve(KU[1:, 1:], U[1:]) @ np.vstack([Y.T, T])  # eq. (1): (TᵀKU)⁻ᵀUᵀ
+    products = np.vstack([np.full(len(K), 1 / len(K)), dual - dual.mean(axis=1, keepdims=True)]) @ X
+    return products[0], products[1:], C[1:]
+
+
+def _times(symmetric: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Reads only half of the matrix."""
+    return blas.dsymv(1.0, symmetric.T, vector)
