@@ -11,7 +11,8 @@ from facepaper.datasets.schemes import SCHEMES, group_means
 from facepaper.rendering.head_model import head_model
 
 ESTIMATED = "The pose angles are estimates from the landmarks, not measurements."
-_STEADY = {68: np.r_[:17, 27:36, 36, 39, 42, 45, 48, 51, 54], 22: np.r_[:4, 8:18, 19:22]}  # in any expression
+# Chin, nose, eye corners and upper lip. The outline is no fixed place: it slides as the head turns.
+_STEADY = {68: np.r_[8, 27:36, 36, 39, 42, 45, 48, 51, 54], 22: np.r_[:4, 9:13, 14:18, 19]}
 
 
 @functools.cache

@@ -12,6 +12,7 @@ from facepaper.datasets.shipped import CREDIT, ShippedLandmarks
 
 
 def photograph() -> Image.Image:
+    """The whole portrait, in grey."""
     from skimage import data
 
     return Image.fromarray(data.astronaut()).convert("L")

@@ -1,10 +1,11 @@
 """Find one face and its 68 landmarks with dlib."""
 
+import contextlib
 import functools
 import hashlib
 import importlib.util
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ def model_file() -> Path:
 
 
 def model_checksum(path: Path) -> str:
+    """SHA-256 of the model file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -64,7 +66,8 @@ class Detector:
         self._dlib: Any = dlib
         self._finder = self._dlib.get_frontal_face_detector()
         try:
-            self._predictor = self._dlib.shape_predictor(str(model))
+            with _plain_path(model) as path:
+                self._predictor = self._dlib.shape_predictor(path)
             usable = len(self.predict(np.zeros((8, 8), np.uint8), np.zeros(2), 4)) == 68
         except RuntimeError:
             usable = False
@@ -139,6 +142,18 @@ class Detector:
             if found and best > _SURE and found[0][1] > 100:  # a second face nearly as large would have shown
                 break
         return points, best
+
+
+@contextlib.contextmanager
+def _plain_path(file: Path) -> Iterator[str]:
+    """A path to the file in ASCII, which is all that dlib opens on Windows: its name, from its own folder."""
+    if str(file).isascii():
+        yield str(file)
+    elif file.name.isascii():
+        with contextlib.chdir(file.parent):
+            yield file.name
+    else:
+        raise OSError(f"dlib may be unable to open a file called {file.name}. Rename it with letters A to Z.")
 
 
 def _with_contrast(image: Image.Image, face: np.ndarray) -> Image.Image:

@@ -8,6 +8,7 @@ from facepaper.support.locations import cache_folder
 
 
 def download_folder() -> Path:
+    """Where downloads are kept."""
     return cache_folder() / "downloads"
 
 

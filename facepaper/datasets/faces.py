@@ -1,6 +1,7 @@
 """The record that every reader and rendered set returns."""
 
 import hashlib
+import weakref
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from facepaper.datasets.arrays import as_labels, check_points, grey_images
 from facepaper.datasets.schemes import from_68
 from facepaper.datasets.stored import Stored
+
+_hashed: dict[int, dict[bytes, Any]] = {}
+"""For each frozen array, by its id: the state of a checksum after each set of labels and then its pixels."""
+
+
+def frozen(images: np.ndarray) -> np.ndarray:
+    """A view that cannot be made writable, so that it needs hashing only once. Keep no other reference."""
+    view = np.asarray(np.ascontiguousarray(images).data.toreadonly())
+    _hashed[id(view)] = {}
+    weakref.finalize(view, _hashed.pop, id(view))
+    return view
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,7 +30,7 @@ class Faces:
     """Face images with their landmarks and labels. ``faces[rows]`` is a subset."""
 
     images: np.ndarray | None
-    """(n, height, width) grey values in [0, 1], or None where only markup exists."""
+    """(n, height, width) grey values in [0, 1], read-only if loaded. None where only markup exists."""
     landmarks: np.ndarray
     """(n, points, 2): x then y, in 0-based pixels."""
     labels: pd.DataFrame
@@ -39,10 +52,19 @@ class Faces:
     """(n,) a number for each photo, shared by copies of one picture. Those always go into the same fold."""
     stored: Stored | None = None
     """What was measured on the images, if they are absent."""
+    problems: pd.DataFrame | None = None
+    """The files that were left out as unusable: file, cause and their labels."""
 
     def __post_init__(self) -> None:
-        if np.ndim(self.landmarks) != 3 or np.shape(self.landmarks)[2] != 2:
-            raise ValueError(f"landmarks must have shape (n, points, 2), not {np.shape(self.landmarks)}.")
+        given: dict[str, Any] = {
+            field: np.asarray(values) for field, values in self._arrays().items() if field != "images"
+        }
+        given["labels"] = as_labels(self.labels)
+        if self.images is not None:
+            given["images"] = grey_images(self.images)
+        for field, values in given.items():
+            object.__setattr__(self, field, values)
+        check_points(self.landmarks, self.dense_landmarks, self.images)
         for field, values in {**self._arrays(), "labels": self.labels}.items():
             if len(values) != len(self):
                 raise ValueError(
@@ -68,13 +90,16 @@ class Faces:
 
     @property
     def checksum(self) -> str:
-        """SHA-256 of the pixels, points, poses and labels as they are now."""
+        """SHA-256 of the pixels, points, poses, labels and copies as they are now."""
         digest = hashlib.sha256(self.labels.to_csv(index=False, lineterminator="\n").encode())
-        for field, values in self._arrays().items():
-            if field != "files":
-                values = np.ascontiguousarray(values)
-                digest.update(f"{field} {values.shape} {values.dtype}".encode())
-                digest.update(values.data)
+        arrays, known = self._arrays(), _hashed.get(id(self.images), {})
+        if self.images is not None:
+            if (start := digest.digest() + str(self.images.shape).encode()) not in known:
+                known[start] = _fed(digest, "images", self.images)
+            digest = known[start].copy()
+        for field in ("landmarks", "dense_landmarks", "poses", "copies"):
+            if field in arrays and (field != "copies" or len(set(arrays[field])) < len(self)):
+                _fed(digest, field, arrays[field] if field != "copies" else pd.factorize(arrays[field])[0])
         if self.stored is not None:
             digest.update(self.stored.checksum.encode())
         return digest.hexdigest()
@@ -105,3 +130,10 @@ class Faces:
             chosen.append(min(rest, key=lambda row: sum(shown[label] for label in labels[row])))
             shown.update(labels[chosen[-1]])
         return self[chosen]
+
+
+def _fed(digest: Any, field: str, values: np.ndarray) -> Any:
+    values = np.ascontiguousarray(values)
+    digest.update(f"{field} {values.shape} {values.dtype}".encode())
+    digest.update(values.data)
+    return digest

@@ -69,16 +69,17 @@ class Finder:
         self._exact = set(names)
         self._loose = defaultdict(list)
         for name in sorted(self._exact):
-            forms = (
-                {name.casefold(), posixpath.basename(name).casefold()}
-                if folder_optional
-                else {name.casefold()}
-            )
+            parts = name.casefold().split("/")
+            forms = {"/".join(parts[start:]) for start in range(len(parts) if folder_optional else 1)}
             for spelling in forms | {posixpath.splitext(form)[0] for form in forms}:
                 self._loose[spelling].append(name)
 
+    def matches(self, name: str) -> list[str]:
+        """Every file that the name could mean."""
+        return [name] if name in self._exact else self._loose.get(name.casefold(), [])
+
     def __call__(self, name: str) -> str | None:
-        matches = [name] if name in self._exact else self._loose.get(name.casefold(), [])
+        matches = self.matches(name)
         if len(matches) > 1:
             raise ValueError(f"could mean {' or '.join(matches[:5])}")
         return matches[0] if matches else None
@@ -105,13 +106,14 @@ def read(file: File) -> bytes:
 
 
 def read_text(file: File) -> str:
+    """The file's content, which must be UTF-8."""
     try:
         text = read(file).decode("utf-8-sig")
         if "\0" not in text:
             return text
     except UnicodeDecodeError:
         pass
-    raise ValueError('is not UTF-8 text; save it as such (in a spreadsheet, as "CSV UTF-8")')
+    raise ValueError('is not UTF-8 text; save it as such (in a spreadsheet, as "CSV UTF-8" or .xlsx)')
 
 
 def _child(folder: Path, name: str) -> Path:

@@ -28,9 +28,11 @@ class Frame(NamedTuple):
     shift: np.ndarray
 
     def apply(self, points: np.ndarray) -> np.ndarray:
+        """From the photo's pixels to the crop's."""
         return points * self.scale + self.shift
 
     def undo(self, points: np.ndarray) -> np.ndarray:
+        """From the crop's pixels to the photo's."""
         return (points - self.shift) / self.scale
 
     def crop(self, image: Image.Image) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,17 @@ from facepaper.datasets.download import download, download_folder
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import Files, read
 from facepaper.datasets.framing import SIZE
-from facepaper.datasets.images import decode, to_unit
+from facepaper.datasets.images import decode
 from facepaper.datasets.problems import Problems
 from facepaper.datasets.schemes import from_68
 from facepaper.datasets.shipped import CREDIT, ShippedLandmarks
-from facepaper.datasets.standard import Photo, standardize
+from facepaper.datasets.standard import Photo, stacked, standardize
 
 URL = "https://zenodo.org/records/14974867/files/jaffe.zip"
 SHA256 = "6da27f5954f969c6f65d782911834dd66827ec3580e79b95073eb6cb93de5c3b"
-DISPLAY_LIMIT = 10
+COUNT, DISPLAY_LIMIT = 213, 10
+ABOUT = "JAFFE: Lyons, Kamachi and Gyoba. For non-commercial research; not to be passed on."
+_PEOPLE = {"KA", "KL", "KM", "KR", "MK", "NA", "NM", "TM", "UY", "YM"}
 EXPRESSIONS = {
     "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness",
     "NE": "neutral", "SA": "sadness", "SU": "surprise",
@@ -40,6 +43,7 @@ If you have a copy already, give its path instead, such as ./jaffe or jaffe.zip.
 
 
 def check_terms(accepted: bool = False) -> None:
+    """State the terms in a ``ValueError``, unless they are accepted or the zip is here already."""
     accepted = accepted is True or os.environ.get("FACEPAPER_ACCEPT_JAFFE_TERMS", "").lower() in (
         "yes",
         "true",
@@ -50,45 +54,72 @@ def check_terms(accepted: bool = False) -> None:
 
 
 def jaffe_zip(accept_terms: bool) -> Path:
+    """The cached zip, downloaded if need be."""
     check_terms(accept_terms)
     return download(URL, SHA256, "Fetch it in a browser, and give load_faces the path of the zip.")
 
 
-def read_jaffe(files: Files, images: list[str]) -> Faces:
+def labels_of(names: list[str]) -> pd.DataFrame:
+    """Person and expression from names such as KA.AN1.39.tiff, indexed by file."""
+    matches = filter(None, map(NAME.search, names))
+    rows = {m.string: (m["person"].upper(), EXPRESSIONS[m["expression"].upper()]) for m in matches}
+    return pd.DataFrame(list(rows.values()), list(rows), ["person", "expression"])
+
+
+def is_genuine(files: Files, names: list[str]) -> bool:
+    """Whether files with JAFFE's names also have its pixels."""
+    matches = filter(None, map(NAME.search, reversed(names)))
+    return ShippedLandmarks("jaffe").owns(
+        {str(int(match["number"])): files[match.string] for match in matches}
+    )
+
+
+def is_among(files: Files, names: list[str]) -> bool:
+    """Whether a user's own set holds JAFFE's faces, renamed or altered, to which its terms then apply."""
+    if _PEOPLE & set(labels_of(names)["person"]):
+        return True
+    shipped, found = ShippedLandmarks("jaffe"), 0
+    for name in names[:: len(names) // 12 + 1]:
+        with suppress(ValueError):
+            if len(content := read(files[name])) < 400_000:  # a larger one would be slow, and is not JAFFE's
+                image = decode(content, name)
+                found += image.width == image.height and shipped.resembles(image)
+    return found >= min(2, len(names))
+
+
+def read_jaffe(files: Files, images: list[str], skip: bool = False) -> Faces:
     """In order of image number, the one part of a name that all copies agree on."""
-    problems, shipped = Problems("JAFFE"), ShippedLandmarks("jaffe")
-    found: dict[int, tuple[re.Match[str], Image.Image]] = {}
+    problems, shipped = Problems("JAFFE", skip), ShippedLandmarks("jaffe")
+    found: dict[int, tuple[str, Image.Image]] = {}
     for match in filter(None, map(NAME.search, images)):
         with problems.of(match.string):
-            image = decode(read(files[match.string]))
-            first, first_image = found.setdefault(int(match["number"]), (match, image))
+            image = decode(read(files[match.string]), match.string)
+            first, first_image = found.setdefault(int(match["number"]), (match.string, image))
             if first_image.tobytes() != image.tobytes():
-                raise ValueError(f"has the same number as {first.string}, but other pixels")
-    matches, pictures = zip(*(found[number] for number in sorted(found)), strict=True) if found else ((), ())
-
-    pixels, points = np.empty((len(found), SIZE, SIZE), np.float32), np.empty((len(found), 68, 2))
-    altered = []
-    for row, (match, image) in enumerate(zip(matches, pictures, strict=True)):
+                raise ValueError(f"has the same number as {first}, but other pixels")
+    crops, altered = {}, []
+    for number, (name, image) in found.items():
         if image.width == image.height:
             image = image.resize((SIZE, SIZE), Image.Resampling.LANCZOS)
-        if (known := shipped.points(str(int(match["number"])), image)) is None:
-            altered.append(row)
+        if (known := shipped.points(str(number), image)) is None:
+            altered.append(Photo(name, files[name]))
         else:
-            pixels[row], points[row] = to_unit(np.asarray(image)), known.clip(0, SIZE - 1)
-    names = np.array([match.string for match in matches])
-    crops, detected = standardize([Photo(name, files[name]) for name in names[altered]], problems)
-    pixels[altered], points[altered] = crops, np.reshape(detected, (-1, 68, 2))
+            crops[name] = np.asarray(image), known.clip(0, SIZE - 1)
+    crops |= standardize(altered, problems)
+    labels = labels_of([*(found[number][0] for number in sorted(found)), *dict(problems.found)])
 
-    notes = ["JAFFE: Lyons, Kamachi and Gyoba. For non-commercial research; not to be passed on.", CREDIT]
-    if resized := sum(image.size != (SIZE, SIZE) for image in pictures):
+    title, notes = "JAFFE", [ABOUT, CREDIT, *problems.settle(labels)]
+    table, labels = problems.table(labels), problems.usable(labels)
+    if resized := sum(image.size != (SIZE, SIZE) for _, image in found.values()):
         notes.append(f"{resized} images were not {SIZE} x {SIZE}, as the originals are, and were resampled.")
-    if altered:
-        notes.append(f"{len(altered)} images differ from the originals, so their faces were detected afresh.")
-    labels = pd.DataFrame(
-        [(match["person"].upper(), EXPRESSIONS[match["expression"].upper()]) for match in matches],
-        columns=["person", "expression"],
-    )
+    if other := sum(photo.name in crops for photo in altered):
+        title = "JAFFE (altered)"
+        notes.append(f"{other} images differ from the originals, so their faces were detected afresh.")
+    elif len(labels) < COUNT:
+        title = "JAFFE (part)"
+        notes.append(f"This is a part of JAFFE: {len(labels)} of its {COUNT} images.")
+    pixels, points = stacked(crops, labels.index)
     return Faces(
-        pixels, from_68(points, "34"), labels, "JAFFE", points,
-        files=names, display_limit=DISPLAY_LIMIT, notes=tuple(notes), origin="jaffe",
+        pixels, from_68(points, "34"), labels, title, points, files=labels.index.to_numpy(str),
+        display_limit=DISPLAY_LIMIT, notes=tuple(notes), origin="" if other else "jaffe", problems=table,
     )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Labels and poses of a user's photos, from folder names or from the columns of a CSV file."""
+"""The label columns of a user's photos, however given: their names, their poses and their checks."""
 
 import re
 from collections import Counter
@@ -9,38 +9,23 @@ import pandas as pd
 from facepaper.datasets.problems import Problems
 from facepaper.datasets.tables import number
 
-LAYOUTS = (
-    "Sort them into folders as person/expression/photo, or add a labels.csv with file and label columns."
-)
 _ANGLES = ("yaw|pan", "pitch|tilt", "roll")
-_EXPRESSION = re.compile(
-    r"(ang(er|ry)|contempt|disgust|fear|happ|neutral|sad(ness)?$|smil|surpris)", re.IGNORECASE
-)
+_HEADINGS = {
+    "person": r"(person|subject|participant|identity|individual)([ _-]?(id|name))?",
+    "expression": r"(facial[ _-]?)?(expression|emotion)",
+}
 
 
-def folder_labels(names: list[str], problems: Problems) -> pd.DataFrame:
-    """Labels indexed by file name: person/expression/photo, or one level of folders for one label."""
-    folders = {name: name.split("/")[:-1] for name in names}
-    depth = Counter(map(len, folders.values())).most_common(1)[0][0]
-    if depth == 0:
-        raise ValueError(f"The photos in {problems.source} have no labels. {LAYOUTS}")
-    for name in names:
-        if len(folders[name]) != depth:
-            problems.add(name, f"is not {depth} folders deep as most photos are, so its labels are unclear")
-            del folders[name]
-    labels = pd.DataFrame(list(folders.values()), list(folders))
-    while labels.shape[1] > 2 and labels.iloc[:, 0].nunique() == 1:  # a folder around the whole set
-        labels = labels.iloc[:, 1:]
-    if labels.shape[1] > 2:
-        raise ValueError(
-            f"The photos in {problems.source} lie {depth} folders deep, as {labels.index[0]}. {LAYOUTS}"
-        )
-    # Folders called happy and sad are not people, at whichever level they are.
-    shares = [np.mean([bool(_EXPRESSION.match(name)) for name in labels[level].unique()]) for level in labels]
-    columns = (
-        ["expression", "person"] if shares[0] >= 0.5 and sum(shares[1:]) < 0.5 else ["person", "expression"]
-    )
-    return labels.set_axis(columns[: labels.shape[1]], axis=1).sort_index(axis=1, ascending=False)
+def heading(text: str) -> str:
+    """A column's name here: in lower case, with "Subject" as person and "emotion" as expression."""
+    text = text.strip().lower()
+    return next((name for name, forms in _HEADINGS.items() if re.fullmatch(forms, text)), text)
+
+
+def with_usual_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns under their ``heading``, unless two would then be called alike."""
+    names = Counter(map(heading, table))
+    return table.rename(columns=lambda name: heading(name) if names[heading(name)] == 1 else name)
 
 
 def split_poses(table: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, np.ndarray | None]:
@@ -70,23 +55,33 @@ def split_poses(table: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, 
 
 
 def checked(labels: pd.DataFrame, problems: Problems) -> pd.DataFrame:
-    """The labels with plain spaces. Every class needs one spelling, and two photos: to learn and to test."""
+    """The labels with plain spaces. Every photo needs each label, and every class one spelling."""
     labels = labels.map(lambda value: " ".join(value.split()))
     for column in labels:
         counts = Counter(map(str.casefold, labels[column]))
+        rare = sum(count for value, count in counts.items() if count == 1 or not value)
+        if rare > max(20, 0.9 * len(labels)):  # remarks or serial numbers, rather than bad photos
+            with problems.fatal(f"the column {column!r}"):
+                raise ValueError("counts as a label, but its values are missing or all differ")
         usual = {value.casefold(): value for value, _ in reversed(Counter(labels[column]).most_common())}
-        found = {}
         for name, value in labels[column].items():
             if not value:
-                found[name] = f"has no {column}"
-            elif value != usual[value.casefold()]:
-                found[name] = (
-                    f"has {column} {value!r} and others {usual[value.casefold()]!r}; spell them alike"
-                )
-            elif counts[value.casefold()] == 1:
-                found[name] = f"is the only photo with {column} {value!r}; each class needs at least two"
-        if len(found) > max(20, 0.9 * len(labels)):  # remarks or serial numbers, rather than bad photos
-            found = {f"the column {column!r}": "counts as a label, but its values are missing or all differ"}
-        for name, cause in found.items():
-            problems.add(name, cause)
+                problems.add(name, f"has no {column}")
+            elif value != (spelling := usual[value.casefold()]):
+                problems.add(name, f"has {column} {value!r} and others {spelling!r}; spell them alike")
     return labels
+
+
+def note_lone_photos(labels: pd.DataFrame, problems: Problems) -> None:
+    """A class needs two photos: to learn and to test. Leaving one photo out may leave another alone."""
+    while True:
+        rest = problems.usable(labels) if problems.skip else labels
+        lone = [
+            (name, f"is the only photo with {column} {value!r}; each class needs at least two")
+            for column in rest
+            for name, value in rest[column][~rest[column].str.casefold().duplicated(keep=False)].items()
+            if value
+        ]
+        problems.found += lone
+        if not (lone and problems.skip):
+            return

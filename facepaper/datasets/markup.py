@@ -86,6 +86,7 @@ def coordinate_cells(table: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def points_of_cells(cells: np.ndarray) -> np.ndarray:
+    """(points, 2) from x, y, x, y, ... as text."""
     return np.reshape([number(cell) for cell in cells], (-1, 2))
 
 

@@ -9,59 +9,76 @@ import numpy as np
 import pandas as pd
 
 from facepaper.datasets import jaffe, markup
+from facepaper.datasets.choosing import landmarks_table
+from facepaper.datasets.copies import with_copies
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import File, Files, Finder, files_around
+from facepaper.datasets.folders import check_roles, folder_labels
 from facepaper.datasets.images import check_count
-from facepaper.datasets.labels import checked, folder_labels, split_poses
+from facepaper.datasets.labels import checked, note_lone_photos, split_poses, with_usual_headings
+from facepaper.datasets.patterns import Pattern
 from facepaper.datasets.problems import Problems, passed_over
 from facepaper.datasets.schemes import from_68
-from facepaper.datasets.standard import Photo, standardize
-from facepaper.datasets.tables import read_table
+from facepaper.datasets.standard import Photo, stacked, standardize
+from facepaper.datasets.tables import TABLES, read_table
 
-_NOT_PHOTOS = (".pts", ".tem", ".txt", ".csv", ".md", ".json", ".xmp", ".aae")
+NOT_PHOTOS = (".pts", ".tem", ".md", ".json", ".xmp", ".aae", *TABLES)
 
 Cells = dict[str, np.ndarray]
-"""For each photo, the coordinates that a CSV file gives it, as text."""
+"""For each photo, the coordinates that a table gives it, as text."""
 
 
-def read_folders(name: str, files: Files, images: list[str]) -> Faces:
+def read_folders(files: Files, images: list[str], problems: Problems) -> Faces:
     """Photos labelled by the folders they are in."""
-    problems = Problems(name)
-    labels = checked(folder_labels(images, problems), problems)
-    faces = read_photos(files, labels, problems, _landmarks_csv(files, images, problems))
-    others = sorted(
-        name for name in set(files) - set(images) if "/" in name and not name.lower().endswith(_NOT_PHOTOS)
-    )
-    return replace(faces, notes=faces.notes + passed_over(others, "as they are not images"))
+    labels, pattern = folder_labels(images, problems)
+    faces = read_labelled(files, labels, problems)
+    check_roles(faces)
+    return replace(faces, notes=(f"The folders were read as {pattern}.", *faces.notes))
 
 
-def read_listed(name: str, labels_csv: File, files: Files, images: list[str]) -> Faces:
-    """The photos that a labels CSV lists. ``files`` and ``images`` are named from the CSV's folder."""
-    problems = Problems(name)
-    with problems.fatal(labels_csv.name):
-        table = read_table(labels_csv)
-    check_count(name, len(table))
-    if isinstance(labels_csv, Path):
-        files = files_around(labels_csv.parent, table["file"]) | files
+def read_matching(pattern: str, files: Files, images: list[str], problems: Problems) -> Faces:
+    """Photos labelled by the parts of their paths that a pattern names."""
+    labels = Pattern(pattern).labels(images, problems)
+    faces = read_labelled(files, labels, problems)
+    others = sorted(set(images) - set(labels.index))
+    return replace(faces, notes=faces.notes + passed_over(others, f"as they do not match {pattern}"))
+
+
+def read_listed(listing: File, files: Files, images: list[str], problems: Problems) -> Faces:
+    """The photos that a table of labels lists. ``files`` and ``images`` are named from the table's folder."""
+    with problems.fatal(listing.name):
+        table = with_usual_headings(read_table(listing))
+    check_count(problems.source, len(table))
+    if isinstance(listing, Path):
+        files = files_around(listing.parent, table["file"]) | files
     table["file"] = _resolve(list(table["file"]), files, problems)
     for photo, lines in table[table["file"].duplicated(keep=False)].groupby("file").groups.items():
         problems.add(photo, f"is listed more than once, on lines {', '.join(map(str, lines))}")
     table = table.drop_duplicates("file")
 
-    with problems.fatal(labels_csv.name):
+    with problems.fatal(listing.name):
         columns = markup.coordinate_columns(table)
-        labels, poses = split_poses(table.drop(columns=columns).set_index("file"), problems)
-        if labels.empty:
+        labels = table.drop(columns=columns).set_index("file")
+        empty = list(labels.columns[(labels == "").all()])
+        if needed := {"person", "expression"} & set(empty):
+            raise ValueError(f"has nothing in its column {min(needed)!r}; fill it in or delete it")
+        labels = labels.drop(columns=empty)
+        if split_poses(labels, Problems(""))[0].empty:
             raise ValueError("has no column of labels, such as person or expression")
+    faces = read_labelled(files, labels, problems, markup.coordinate_cells(table) if columns else None)
+    notes = passed_over(empty, f"as empty columns of {listing.name}")
+    notes += passed_over(sorted(set(images) - set(labels.index)), f"as {listing.name} does not list them")
+    return replace(faces, notes=faces.notes + notes)
+
+
+def read_labelled(files: Files, table: pd.DataFrame, problems: Problems, cells: Cells | None = None) -> Faces:
+    """The photos in the index of ``table``, whose columns are labels and perhaps angles."""
+    labels, poses = split_poses(table, problems)
     labels = checked(labels, problems)
-    cells = markup.coordinate_cells(table) if columns else _landmarks_csv(files, list(labels.index), problems)
-    unlisted = sorted(set(images) - set(labels.index))
+    if cells is None:
+        cells = _listed_points(files, list(labels.index), problems)
     faces = read_photos(files, labels, problems, cells)
-    return replace(
-        faces,
-        poses=poses,
-        notes=faces.notes + passed_over(unlisted, f"as {labels_csv.name} does not list them"),
-    )
+    return with_copies(replace(faces, poses=None if poses is None else poses[labels.index.isin(faces.files)]))
 
 
 def read_photos(files: Files, labels: pd.DataFrame, problems: Problems, cells: Cells) -> Faces:
@@ -73,30 +90,35 @@ def read_photos(files: Files, labels: pd.DataFrame, problems: Problems, cells: C
             with problems.of(name):
                 photos.append(Photo(name, files[name], _own_points(name, files, find, cells)))
     photos = _with_common_count(photos, problems)
-    images, found = standardize(photos, problems)
-    points = np.stack(found)
+    crops = standardize(photos, problems)
+    note_lone_photos(labels, problems)
+    left_out, kept = problems.settle(labels), problems.usable(labels)
+    images, points = stacked(crops, kept.index)
     dense = points if points.shape[1] == 68 else None
 
     notes = []
-    if detected := sum(photo.points is None for photo in photos):
+    if from_jaffe := jaffe.is_among(files, list(kept.index)):
+        notes.append(f"Some of these photos seem to be from {jaffe.ABOUT}")
+    if detected := sum(photo.points is None and photo.name in kept.index for photo in photos):
         notes.append(f"The landmarks of {detected} photos are model-labelled, by dlib's 68-point predictor.")
-    if detected < len(photos):
-        notes.append(f"The landmarks of {len(photos) - detected} photos came with them.")
+    if detected < len(kept):
+        notes.append(f"The landmarks of {len(kept) - detected} photos came with them.")
     return Faces(
         images,
         points if dense is None else from_68(dense, "34"),
-        labels.reset_index(drop=True).rename_axis(columns=None),
+        kept.rename_axis(columns=None),
         problems.source,
         dense_landmarks=dense,
-        files=np.array(list(labels.index)),
-        display_limit=jaffe.DISPLAY_LIMIT if any(map(jaffe.NAME.search, labels.index)) else None,
-        notes=tuple(notes),
+        files=kept.index.to_numpy(str),
+        display_limit=jaffe.DISPLAY_LIMIT if from_jaffe else None,
+        notes=(*notes, *left_out),
+        problems=problems.table(labels),
     )
 
 
 def _resolve(written: list[str], files: Files, problems: Problems) -> list[str]:
     """The files that a CSV's names stand for. A name that fits none is reported, and kept."""
-    find = Finder((name for name in files if not name.lower().endswith(_NOT_PHOTOS)), folder_optional=True)
+    find = Finder((name for name in files if not name.lower().endswith(NOT_PHOTOS)), folder_optional=True)
     names = list(written)
     for row, name in enumerate(written):
         with problems.of(name):
@@ -106,8 +128,8 @@ def _resolve(written: list[str], files: Files, problems: Problems) -> list[str]:
     return names
 
 
-def _landmarks_csv(files: Files, photos: list[str], problems: Problems) -> Cells:
-    if not (name := next((name for name in files if name.lower() == "landmarks.csv"), None)):
+def _listed_points(files: Files, photos: list[str], problems: Problems) -> Cells:
+    if not (name := landmarks_table(files)):
         return {}
     find, cells = Finder(photos, folder_optional=True), {}
     with problems.fatal(name):
@@ -129,7 +151,7 @@ def _own_points(photo: str, files: Files, find: Finder, cells: Cells) -> np.ndar
         for stem in (photo, posixpath.splitext(photo)[0])
         if (name := find(stem + suffix))
     )
-    name = "its entry in the CSV"
+    name = "its entry in the table"
     try:
         if any(cells.get(photo, ())):
             return markup.as_68(markup.points_of_cells(cells[photo]))
@@ -138,7 +160,9 @@ def _own_points(photo: str, files: Files, find: Finder, cells: Cells) -> np.ndar
     except ValueError as error:
         raise ValueError(f"{posixpath.basename(name)} {error}") from None
     if photo in cells and len(cells[photo]) == 0:
-        raise ValueError("is not in landmarks.csv; add its points, or its name alone to have them detected")
+        raise ValueError(
+            f"is not in {landmarks_table(files)}; add its points, or its name alone to have them detected"
+        )
     return None
 
 

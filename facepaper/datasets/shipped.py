@@ -1,9 +1,13 @@
 """The model-labelled landmarks in data/landmarks, and a check that they belong to the image at hand."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 from PIL import Image
 
+from facepaper.datasets.files import File, read
+from facepaper.datasets.images import decode
 from facepaper.support.locations import DATA
 
 FOLDER = DATA / "landmarks"
@@ -26,9 +30,14 @@ def signature(image: Image.Image) -> np.ndarray:
 
 
 class ShippedLandmarks:
+    """The points of one of ``TABLES``, by the key of each image."""
+
     def __init__(self, dataset: str) -> None:
         table = pd.read_csv(FOLDER / TABLES[dataset], index_col="image", dtype={"image": str})
         self._rows = dict(zip(table.index, table[COLUMNS].to_numpy(float), strict=True))
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def __contains__(self, key: str) -> bool:
         return key in self._rows
@@ -42,3 +51,16 @@ class ShippedLandmarks:
         if np.abs(signature(image) - greys).max() > 1.5 or abs(zoom[0] / zoom[1] - 1) > 0.02:
             return None
         return points.reshape(68, 2) * zoom + (zoom - 1) / 2
+
+    def owns(self, files: dict[str, File]) -> bool:
+        """Whether these files, by key, are the originals. Most of a sample must be."""
+        keys, found = [key for key in files if key in self], []
+        for key in keys[:: len(keys) // 7 + 1]:
+            with suppress(ValueError):  # the reader will name a broken file
+                found.append(self.points(key, decode(read(files[key]), files[key].name)) is not None)
+        return sum(found) > len(found) / 2
+
+    def resembles(self, image: Image.Image) -> bool:
+        """Whether it is any of the originals, under whatever name."""
+        greys = np.array([row[2:6] for row in self._rows.values()])
+        return bool((np.abs(greys - signature(image)).max(axis=1) < 0.5).any())

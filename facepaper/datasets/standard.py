@@ -1,7 +1,7 @@
 """Turn photo files into standard crops with landmarks: cached by content, in parallel, a few at a time."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ _PHOTOS_PER_WORKER = 20  # fewer do not repay starting one
 
 
 class Photo(NamedTuple):
+    """One image file, with the landmarks that came with it."""
+
     name: str
     file: File
     points: np.ndarray | None = None
@@ -40,18 +42,27 @@ class _Job(NamedTuple):
 
 Outcome = tuple[np.ndarray, np.ndarray] | str
 """The crop and its points, or the cause of failure."""
+Crops = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
-def standardize(photos: list[Photo], problems: Problems) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Crops (n, SIZE, SIZE) and their points. Raises the ``problems`` so far together with its own."""
-    images, points = np.empty((len(photos), SIZE, SIZE), np.float32), [np.empty(0)] * len(photos)
+def standardize(photos: list[Photo], problems: Problems) -> Crops:
+    """The uint8 crop and the points of each photo that can be used, by name. The others are ``problems``."""
+    crops = {}
     for row, outcome in _outcomes(photos, problems):
         if isinstance(outcome, str):
             problems.add(photos[row].name, outcome)
         else:
-            images[row], points[row] = to_unit(outcome[0]), outcome[1]
-    problems.raise_if_any()
-    return images, points
+            crops[photos[row].name] = outcome
+    return crops
+
+
+def stacked(crops: Crops, names: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The images (n, SIZE, SIZE) in [0, 1] and the points (n, points, 2) of these crops."""
+    pixels, points = zip(*(crops[name] for name in names), strict=True)
+    images = np.empty((len(pixels), SIZE, SIZE), np.float32)
+    for row, crop in enumerate(pixels):
+        images[row] = to_unit(crop)
+    return images, np.stack(points)
 
 
 def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Outcome]]:
@@ -60,7 +71,7 @@ def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Ou
         try:
             model = detection.model_file()
         except (ImportError, OSError) as error:
-            if len(unmarked) == len(photos):
+            if len(unmarked) > len(photos) / 2:
                 raise
             for name in unmarked:  # a forgotten landmark file is the likelier mistake
                 problems.add(name, f"has no landmarks. {str(error).splitlines()[0]}")
@@ -102,6 +113,10 @@ def _outcome(job: _Job, points: np.ndarray | None, ar_markup: bool) -> Outcome:
         if ar_markup and image.size != AR_SIZE:
             raise ValueError(
                 f"is {image.width} x {image.height}, but AR's markup is for the 768 x 576 originals"
+            )
+        if image.getextrema()[1] < 16:  # type: ignore[operator]
+            raise ValueError(
+                "is nearly black; if it is 16-bit colour that uses only 10 or 12 bits, export it in 8"
             )
         if points is None:
             points = detection.detector(job.model).landmarks(image)
