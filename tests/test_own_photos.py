@@ -71,15 +71,12 @@ def test_clutter_odd_extensions_and_zips_change_nothing(folder, tmp_path):
             {"person": "A", "expression": "happy"},
         ),
         ([f"all/{name}" for name in NAMES], {"person": "007", "expression": "calm"}),
-        ([f"Ann/glad/f-01-{take}.png" for take in "12"], None),
+        ([f"Ann/glad/f-01-{take}.png" for take in "12"], {"person": "Ann", "expression": "glad"}),
     ],
 )
 def test_other_layouts(tmp_path, names, first):
     folder = write_folder(tmp_path / "set", names)
-    if first:
-        assert fp.load_faces(folder).labels.iloc[0].to_dict() == first
-    else:
-        assert "if this is not AR, add a labels.csv" in refusal(folder)
+    assert fp.load_faces(folder).labels.iloc[0].to_dict() == first
 
 
 SAVED_AS = {
@@ -268,7 +265,7 @@ def test_limits_are_checked_before_any_image_is_decoded(folder, tmp_path, monkey
 
 def test_sources_of_the_wrong_form(folder, tmp_path):
     for source in ("", "rendred", 7, folder / NAMES[0]):
-        with pytest.raises(ValueError, match="rendered, rendered-ar, jaffe, or the path"):
+        with pytest.raises(ValueError, match="rendered, rendered-ar, jaffe, .* or the path"):
             check_source(source)
     assert "have no labels" in refusal(folder / "007" / "calm")
     (tmp_path / "cut.zip").write_bytes(b"PK")

@@ -30,7 +30,7 @@ def test_jaffe_as_distributed_needs_no_detector(jaffe_path, monkeypatch):
 
 @pytest.fixture
 def few(jaffe_path):
-    return fp.load_faces(jaffe_path)[:4]
+    return fp.load_faces(jaffe_path)[:3]
 
 
 def write_jaffe(folder, faces, change=lambda image: image):
@@ -64,7 +64,8 @@ def test_a_cropped_jaffe_is_detected_afresh(few, tmp_path, landmark_model):
     faces = fp.load_faces(
         write_jaffe(tmp_path / "cut", few, lambda image: image.resize((256, 256), box=(30, 56, 230, 256)))
     )
-    assert "4 images differ" in faces.notes[-1]
+    assert (faces.name, faces.origin, faces.display_limit) == ("cut", "", 10)
+    assert faces.labels.equals(few.labels)
     assert np.linalg.norm(faces.landmarks - few.landmarks, axis=2).mean() < 10
 
 
@@ -120,7 +121,7 @@ def write_ar(folder, suffix):
 
 def test_ar_raw_files_equal_converted_ones(tmp_path):
     raw, converted = (fp.load_faces(write_ar(tmp_path / suffix[1:], suffix)) for suffix in (".raw", ".bmp"))
-    assert (raw.name, raw.checksum) == ("AR", converted.checksum)
+    assert (raw.name, raw.checksum) == ("AR (part)", converted.checksum)
     assert raw.labels.to_numpy().tolist() == [["m-001", "neutral"], ["w-002", "left light"]]
     np.testing.assert_allclose(raw.landmarks[0], from_68(POINTS, "22"), atol=0.1)
     assert raw.notes[-1].startswith("1 files")

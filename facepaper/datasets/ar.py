@@ -79,7 +79,7 @@ def read_ar(files: Files, images: list[str], skip: bool = False) -> Faces:
     ]
     kept = problems.usable(labels)
     if part := (people := kept["person"].nunique()) < _WHOLE:
-        notes.append(f"This is a part of AR: {people} people.")
+        notes.insert(1, f"This is a part of AR: {people} people.")
     if unmarked := len(pictured) - len(shots) if images else 0:
         notes.append(f"{unmarked} images have no markup and are left out.")
     if unpictured := len(marked) - len(shots) if marked else 0:

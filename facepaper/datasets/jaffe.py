@@ -117,7 +117,7 @@ def read_jaffe(files: Files, images: list[str], skip: bool = False) -> Faces:
         notes.append(f"{other} images differ from the originals, so their faces were detected afresh.")
     elif len(labels) < COUNT:
         title = "JAFFE (part)"
-        notes.append(f"This is a part of JAFFE: {len(labels)} of its {COUNT} images.")
+        notes.insert(1, f"This is a part of JAFFE: {len(labels)} of its {COUNT} images.")
     pixels, points = stacked(crops, labels.index)
     return Faces(
         pixels, from_68(points, "34"), labels, title, points, files=labels.index.to_numpy(str),

@@ -48,15 +48,17 @@ def read_pointing(files: Files, images: list[str], skip: bool = False) -> Faces:
                 raise ValueError("differs from the original, for which the landmarks were made")
             crops[match.string] = standard_face(image, known)
     labels = labels_of([match.string for match in marked])
-    notes = (
+    notes = [
         "Pointing'04: Gourier, Hall and Crowley (2004), copyright INRIA. Angles are nominal.",
         CREDIT,
         f"{len(photos) - len(marked)} of {len(photos)} faces have no landmarks and are left out: "
         "they are turned more than 60 degrees, or the predictor's fit was not trustworthy.",
         *problems.settle(labels),
-    )
+    ]
     if part := len(crops) < len(shipped):
-        notes += (f"This is a part of Pointing'04: {len(crops)} of the {len(shipped)} faces with landmarks.",)
+        notes.insert(
+            1, f"This is a part of Pointing'04: {len(crops)} of the {len(shipped)} faces with landmarks."
+        )
     kept = problems.usable(labels)
     pixels, points = stacked(crops, kept.index)
     return Faces(
@@ -67,7 +69,7 @@ def read_pointing(files: Files, images: list[str], skip: bool = False) -> Faces:
         dense_landmarks=points,
         poses=kept[["yaw", "pitch"]].to_numpy(float),
         files=kept.index.to_numpy(str),
-        notes=notes,
+        notes=tuple(notes),
         origin="pointing04",
         problems=problems.table(labels),
     )

@@ -70,7 +70,11 @@ class Problems:
     def table(self, labels: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each problem: file, cause, and whatever ``labels``, indexed by file, says of it."""
         table = pd.DataFrame(sorted(set(self.found)), columns=["file", "cause"])
-        return table if labels is None else table.join(labels, on="file", rsuffix=" (label)")
+        return (
+            table
+            if labels is None
+            else table.join(labels.drop(columns=table.columns, errors="ignore"), on="file")
+        )
 
     def _refusal(self, *last_lines: str) -> Refusal:
         table = self.table()

@@ -1,5 +1,6 @@
 """Tell a public set from photos that are only named like it, and let the user's labels and points win."""
 
+import posixpath
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -48,7 +49,8 @@ def _read(
     public: _Public, files: Files, images: list[str], named: list[str], problems: Problems
 ) -> Faces | None:
     genuine, labels = public.is_genuine(files, named), public.labels(named)
-    levels = pd.DataFrame([name.split("/")[:-1] for name in labels.index], labels.index).fillna("")
+    once = labels.index[~labels.index.map(posixpath.basename).duplicated()] if genuine else labels.index
+    levels = pd.DataFrame([dict(enumerate(name.split("/")[:-1])) for name in once], once).fillna("")
     varied = [
         levels[level] for level in levels if levels[level].nunique() > 1 and not is_split(levels[level])
     ]
