@@ -13,6 +13,7 @@ from .experiments.comparison import compare as compare
 from .gabor import gabor_jets as gabor_jets
 from .gabor import gabor_kernel as gabor_kernel
 from .gabor import gabor_maps as gabor_maps
+from .improved.pose import ImprovedPoseRecognizer as ImprovedPoseRecognizer
 from .improved.recognizer import ImprovedRecognizer as ImprovedRecognizer
 from .improved.recognizer import PersonCentredRecognizer as PersonCentredRecognizer
 from .kernels import monomial_kernel as monomial_kernel

@@ -4,6 +4,7 @@ Each person's model synthesizes that person's jets at the probe's pose, and the 
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,8 +14,42 @@ from sklearn.utils.validation import check_is_fitted
 
 from facepaper.aspcm import ASPCM, check_jets, check_poses, check_shapes, check_views
 from facepaper.caspcm import CASPCM
+from facepaper.datasets.faces import Faces
+from facepaper.gabor import gabor_jets
+from facepaper.model import pixels_of
 
 _BLOCK = 2048  # probes at a time, which bounds the memory for synthesized jets
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Faces at n poses. ``model.fit(*views)`` works, and ``views[rows]`` is a subset."""
+
+    shapes: np.ndarray
+    """(n, points, 2) in pixels, NaN where hidden."""
+    jets: Any
+    """(n, points, 30), NaN where hidden; None unless they were asked for."""
+    poses: Any
+    """(n, angles) in degrees; None for probes whose poses are not known."""
+
+    def __iter__(self) -> Any:
+        return iter((self.shapes, self.jets, self.poses))
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __getitem__(self, rows: Any) -> "Views":
+        return Views(self.shapes[rows], *(None if a is None else a[rows] for a in (self.jets, self.poses)))
+
+
+def views_of(faces: Faces) -> Views:
+    """The faces' landmarks, poses and jets: those that are shipped, or else those of the images."""
+    shapes = np.asarray(faces.landmarks, float)
+    if faces.images is None and faces.stored and faces.stored.holds("jets", faces.landmarks):
+        jets = faces.stored.of("jets").astype(np.float32, order="C")
+    else:
+        jets = gabor_jets(pixels_of(faces), shapes)
+    return Views(shapes, jets.reshape(*shapes.shape[:2], 30), faces.poses)
 
 
 class Match(NamedTuple):
@@ -33,17 +68,11 @@ class PoseRecognizer(BaseEstimator):
 
     def fit(self, shapes: ArrayLike, jets: ArrayLike, poses: ArrayLike, people: ArrayLike) -> Self:
         """The arrays of ``ASPCM.fit``, and the name (n,) of the person in each view."""
-        shapes, jets, poses = check_views(shapes, jets, poses)
-        people = np.asarray(people)
-        if people.shape != (len(shapes),):
-            raise ValueError(f"people must have shape ({len(shapes)},), not {people.shape}.")
-        if jets is None:
-            raise ValueError("Recognition compares jets, so it cannot be fitted without them.")
+        views, people = check_gallery(shapes, jets, poses, people)
         models = {}
         for person in np.unique(people).tolist():
-            rows = people == person
             try:
-                models[person] = clone(self.model).fit(shapes[rows], jets[rows], poses[rows])
+                models[person] = clone(self.model).fit(*views[people == person])
             except ValueError as error:
                 raise ValueError(f"Person {person!r}: {error}") from None
         return self.enrol(models)
@@ -51,20 +80,14 @@ class PoseRecognizer(BaseEstimator):
     def enrol(self, models: Mapping[Any, ASPCM | CASPCM]) -> Self:
         """Use models that are already fitted, by name, so that all the views need never be in memory."""
         if not models:
-            raise ValueError("There is nobody to recognize: no views or models were given.")
+            raise ValueError("There is nobody to recognize: no models were given.")
         self.people_, self.models_ = np.array(list(models)), list(models.values())
         return self
 
     def match(self, shapes: ArrayLike, jets: ArrayLike, poses: ArrayLike | None = None) -> Match:
         """Compare probes with everyone. Without ``poses``, each model estimates them from the shapes."""
         check_is_fitted(self)
-        shapes = check_shapes(shapes)
-        jets = check_jets(jets, shapes)
-        poses = None if poses is None else check_poses(poses)
-        if poses is not None and len(poses) != len(shapes):
-            raise ValueError(f"There are {len(shapes)} shapes but {len(poses)} poses.")
-        if (blind := np.isnan(shapes[..., 0]).all(axis=1)).any():
-            raise ValueError(f"Shape {blind.argmax()} shows no landmark, so there is nothing to compare.")
+        shapes, jets, poses = check_probe_views(shapes, jets, poses)
         size = len(shapes), len(self.models_)
         match = Match(np.empty(size), np.ones(size, bool))
         for start in range(0, len(shapes), _BLOCK):
@@ -83,6 +106,32 @@ class PoseRecognizer(BaseEstimator):
         """The name (n,) of the most similar person."""
         best = self.match(shapes, jets, poses).similarity.argmax(axis=1)
         return self.people_[best]
+
+
+def check_gallery(
+    shapes: ArrayLike, jets: ArrayLike, poses: ArrayLike, people: ArrayLike
+) -> tuple[Views, np.ndarray]:
+    """The arguments of a recognizer's ``fit`` as arrays, or a ``ValueError`` that says what is wrong."""
+    views, people = Views(*check_views(shapes, jets, poses)), np.asarray(people)
+    if people.shape != (len(views),):
+        raise ValueError(f"people must have shape ({len(views)},), not {people.shape}.")
+    if views.jets is None:
+        raise ValueError("Recognition compares jets, so it cannot be fitted without them.")
+    if not len(views):
+        raise ValueError("There is nobody to recognize: no views were given.")
+    return views, people
+
+
+def check_probe_views(shapes: ArrayLike, jets: ArrayLike, poses: ArrayLike | None) -> Views:
+    """Likewise for the arguments of ``match``."""
+    shapes = check_shapes(shapes)
+    jets = check_jets(jets, shapes)
+    poses = None if poses is None else check_poses(poses)
+    if poses is not None and len(poses) != len(shapes):
+        raise ValueError(f"There are {len(shapes)} shapes but {len(poses)} poses.")
+    if (blind := np.isnan(shapes[..., 0]).all(axis=1)).any():
+        raise ValueError(f"Shape {blind.argmax()} shows no landmark, so there is nothing to compare.")
+    return Views(shapes, jets, poses)
 
 
 def _lengths(jets: np.ndarray) -> np.ndarray:

@@ -1,0 +1,147 @@
+"""The improved recognizer across pose, on heads that no result reports."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+import facepaper as fp
+from facepaper.experiments.pose_sets.rendered import LANDMARKS
+from facepaper.improved.pose import PoseGallery
+from facepaper.improved.pose_estimate import TurnEstimator, level
+from facepaper.pose_recognizer import views_of
+from facepaper.rendering.camera import render_poses, rotations
+from facepaper.rendering.head import random_head
+
+NAMES = ["007", "NA", "Bo", "李", "Eve"]
+
+
+def photographed(poses):
+    poses = np.asarray(poses, float)
+    turns = np.pad(poses, ((0, 0), (0, 3 - poses.shape[1])))
+    views = [render_poses(random_head(700 + number), turns) for number in range(len(NAMES))]
+    images, points, visible = map(np.concatenate, zip(*views, strict=True))
+    shapes = np.where(visible[..., None], np.rint(points), np.nan)[:, LANDMARKS]
+    labels = pd.DataFrame({"person": np.repeat(NAMES, len(poses))})
+    return fp.Faces(images, shapes, labels, "mine", points, np.tile(poses, (len(NAMES), 1)))
+
+
+@pytest.fixture(scope="module")
+def train():
+    return photographed(np.random.default_rng(0).uniform(-1, 1, (24, 3)) * (35, 20, 15))
+
+
+@pytest.fixture(scope="module")
+def new():
+    return photographed(np.random.default_rng(1).uniform(-1, 1, (20, 3)) * (40, 25, 50))
+
+
+def rate(model, faces):
+    return (model.predict(faces)["person"] == faces.labels["person"]).mean()
+
+
+@pytest.mark.parametrize("degrees", [-50, 15, 40, 90])
+def test_levelling_gives_the_jets_of_the_upright_picture(degrees):
+    def jets(angle):  # of two gratings, drawn turned anticlockwise
+        y, x = np.mgrid[-80:81, -80:81]
+        z = (x - 1j * y) * np.exp(-1j * np.radians(angle))
+        image = np.cos(0.7 * z.real + 0.3 * z.imag) + np.cos(0.25 * z.imag - 0.1 * z.real)
+        return fp.gabor_jets(image, [[80, 80]]).reshape(1, 1, 30)
+
+    upright = level(jets(0), rotations([[0, 0, 0]]))
+    error = np.linalg.norm(level(jets(degrees), rotations([[0, 0, degrees]])) - upright)
+    assert error < 0.2 * np.linalg.norm(level(jets(degrees), rotations([[0, 0, 0]])) - upright)
+
+
+def test_poses_are_estimated_beyond_the_training_range_wherever_the_face_stands(train, new):
+    (shapes, jets, poses), probes = views_of(train), views_of(new)
+    estimator = TurnEstimator().fit(shapes, jets, rotations(poses))
+    turns = estimator.predict(probes.shapes, probes.jets)
+    assert np.degrees(Rotation.from_matrix(turns @ rotations(probes.poses).mT).magnitude()).mean() < 4
+    np.testing.assert_allclose(estimator.predict(1.3 * probes.shapes + 40, probes.jets), turns, atol=1e-4)
+
+
+def test_it_names_people_at_rolls_it_never_saw_where_aspcm_cannot(train, new):
+    model = fp.ImprovedPoseRecognizer().fit(train)
+    assert rate(model, new) >= 0.93 and rate(model, replace(new, poses=None, dense_landmarks=None)) >= 0.93
+    printed = fp.PoseRecognizer(fp.ASPCM()).fit(*views_of(train), train.labels["person"])
+    assert (printed.predict(*views_of(new)) == new.labels["person"]).mean() < 0.9
+
+
+def test_wrong_poses_are_used_unless_it_is_told_to_estimate(train, new):
+    wrong = replace(new, poses=-new.poses)
+    assert rate(fp.ImprovedPoseRecognizer().fit(train), wrong) < 0.8
+    assert rate(fp.ImprovedPoseRecognizer(use_poses=False).fit(train), wrong) >= 0.93
+
+
+@pytest.mark.parametrize("signs", [(-1, 1, 1), (1, -1, 1), (1, 1, -1), (-1, -1, -1)])
+def test_each_angle_may_count_either_way_round(train, new, signs):
+    def similarity(signs):
+        gallery = PoseGallery().fit(
+            *views_of(replace(train, poses=train.poses * signs)), train.labels["person"]
+        )
+        return gallery.match(*views_of(replace(new, poses=new.poses * signs))).similarity
+
+    np.testing.assert_allclose(similarity(signs), similarity((1, 1, 1)), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "poses", [[[0]], [[-30], [0], [30]], [[0, -20], [0, 20]], [[0, 0, -20], [0, 0, 20]], [[-20, 0], [20, 10]]]
+)
+def test_a_few_photos_at_any_number_of_angles_are_enough(poses):
+    model, new = fp.ImprovedPoseRecognizer().fit(photographed(poses)), photographed(0.8 * np.array(poses) + 3)
+    assert rate(model, new) == rate(model, replace(new, poses=None)) == 1
+
+
+def test_hidden_landmarks_contrast_and_missing_poses_do_no_harm(train, new):
+    def spoiled(faces, seed):
+        lost = np.random.default_rng(seed).random((*faces.landmarks.shape[:2], 1)) < 0.3
+        lost[:, seed] = True  # one that training never shows, and another that no probe does
+        return replace(faces, landmarks=np.where(lost, np.nan, faces.landmarks), poses=None)
+
+    model = fp.ImprovedPoseRecognizer().fit(spoiled(train, 7))
+    assert rate(model, replace(spoiled(new, 8), images=0.3 * new.images + 0.2)) >= 0.95
+
+
+def test_one_product_gives_each_persons_own_distances(train, new):
+    """The similarity of the docstring, written out with a model for each person and landmark."""
+    (shapes, jets, poses), people = views_of(train), train.labels["person"].to_numpy()
+    gallery, probe = PoseGallery().fit(shapes, jets, poses, people), views_of(new[3])
+
+    def unshared(views, point):
+        turns = rotations(views.poses)
+        bells = gallery._bells(turns)
+        return bells, level(views.jets, turns)[:, point] - gallery.mean_[point] - bells @ gallery.shared_[
+            point
+        ]
+
+    expected = []
+    for name in gallery.people_:
+        own, terms = views_of(train)[people == name], []
+        for point in np.flatnonzero(~np.isnan(probe.shapes[0, :, 0])):
+            B, x = unshared(own[~np.isnan(own.shapes[:, point, 0])], point)
+            b, z = unshared(probe, point)
+            miss = z - b @ np.linalg.solve(B.T @ B + np.eye(B.shape[1]), B.T @ x)
+            terms.append(-np.log1p(np.sum((miss @ gallery.whiten_[point]) ** 2)))
+        expected.append(np.mean(terms))
+    np.testing.assert_allclose(gallery.match(*probe).similarity[0], expected, atol=1e-3)
+
+
+def test_it_cross_validates_like_any_recognizer(train):
+    assert fp.cross_validate(fp.ImprovedPoseRecognizer(), train, "3-fold").accuracy["person"] >= 0.98
+
+
+def test_bad_input_is_refused_with_the_cause(train, new):
+    model = fp.ImprovedPoseRecognizer().fit(train)
+    with pytest.raises(ValueError, match="no pose angles"):
+        fp.ImprovedPoseRecognizer().fit(replace(train, poses=None, dense_landmarks=None))
+    with pytest.raises(ValueError, match="up to three angles"):
+        fp.ImprovedPoseRecognizer().fit(replace(train, poses=np.tile(train.poses, 2)))
+    with pytest.raises(ValueError, match=r"poses must have shape \(n, 3\)"):
+        model.predict(replace(new, poses=new.poses[:, :1]))
+    with pytest.raises(ValueError, match="shows no landmark"):
+        model.predict(replace(new, landmarks=np.nan * new.landmarks))
+    with pytest.raises(ValueError, match="needs the pixels"):
+        model.predict(replace(new, images=None))
