@@ -1,4 +1,4 @@
-"""CASPCM analysis: the default solver against the printed iteration, batched over the same probes."""
+"""CASPCM's default solver against the printed iteration, and the improved recognizer against CASPCM."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,25 +6,53 @@ from functools import partial
 import numpy as np
 
 from facepaper.caspcm import CASPCM
-from facepaper.experiments.pose_sets.rendered import RenderedHeads
+from facepaper.experiments.pose_sets.rendered import Conditions, RenderedHeads
+from facepaper.improved.pose import PoseGallery
+from facepaper.pose_recognizer import PoseRecognizer, Views
 
 Case = tuple[str, Callable[[], np.ndarray], dict[str, Callable[[], np.ndarray]], Callable[..., bool]]
 
 
 def cases() -> Iterator[Case]:
+    """Each piece of work, with its peers and a test that they agree."""
+    yield from _analysis()
+    yield from _matching()
+
+
+def _analysis() -> Iterator[Case]:
     """One head's model meets the probes of all heads, in the ball of radius 50°, as it does in Table 1."""
     data = RenderedHeads()
     training = data.training(0)
     ours, printed = (CASPCM(data.centers, solver=solver).fit(*training) for solver in ("secant", "printed"))
-
-    def probes(person: int) -> np.ndarray:
-        views, ranges = data.probes(person)
-        return views.shapes[next(iter(ranges.values()))]
-
-    shapes = np.concatenate(data.each_person(probes, "Rendering probes"))
+    shapes = _in_the_ball(data).shapes
     for some in (shapes, shapes[::16]):
         peers = {"the printed iteration, batched": partial(_analyze, printed, some)}
         yield f"CASPCM analysis, {len(some):,} probes", partial(_analyze, ours, some), peers, _agree
+
+
+def _matching() -> Iterator[Case]:
+    """Five probes of each of 200 heads. Neither method's time to match depends on its training views."""
+    data = RenderedHeads(200, conditions=Conditions(views=25, probes=5))
+    each = data.each_person(lambda person: data.training(person, jets=True), "Rendering heads")
+    gallery = *map(np.concatenate, zip(*each, strict=True)), np.arange(200).repeat(len(each[0]))
+    ours, theirs = PoseGallery().fit(*gallery), PoseRecognizer(CASPCM(data.centers)).fit(*gallery)
+    (shapes, jets, poses), people = _in_the_ball(data), np.arange(200).repeat(5)
+
+    def no_worse(our_names: np.ndarray, their_names: np.ndarray) -> bool:
+        return bool((our_names == people).sum() >= (their_names == people).sum())
+
+    for pose, probes in {"estimated": (shapes, jets), "known": (shapes, jets, poses)}.items():
+        title = f"Improved recognizer, {len(shapes):,} probes among 200 heads, pose {pose}"
+        peers = {"CASPCM, default solver": partial(theirs.predict, *probes)}
+        yield title, partial(ours.predict, *probes), peers, no_worse
+
+
+def _in_the_ball(data: RenderedHeads) -> Views:
+    def probes(person: int) -> Views:
+        views, ranges = data.probes(person)
+        return views[next(iter(ranges.values()))]
+
+    return Views(*map(np.concatenate, zip(*data.each_person(probes, "Rendering probes"), strict=True)))
 
 
 def _analyze(model: CASPCM, shapes: np.ndarray) -> np.ndarray:

@@ -8,12 +8,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import facepaper as fp
+from facepaper.datasets.angles import ESTIMATED
 from facepaper.datasets.schemes import from_68
 from facepaper.experiments.pose import load_poses, recognition_scores
-from facepaper.experiments.pose_adapted import Whitened, validation
 from facepaper.experiments.pose_errors import ERRORS, EXACT, FIGURE_4, error_by_angle, figure_2, figure_4
 from facepaper.experiments.pose_recognition import LEAD, TEST_SETS, WITH_UNMARKED, by_angle, by_range, table_1
-from facepaper.rendering import pose_set
+from facepaper.experiments.pose_sets.rendered import LANDMARKS
 from facepaper.rendering.camera import render_poses
 from facepaper.rendering.head import random_head
 from facepaper.scores import KEY, headlines, parts, published, select
@@ -32,7 +32,7 @@ def photos(poses, people=("007", "NA", "Bo"), **labels):
     images, points, _ = map(np.concatenate, zip(*views, strict=True))
     table = pd.DataFrame({"person": np.repeat(people, len(poses))})
     table = table.assign(**{name: np.tile(values, len(people)) for name, values in labels.items()})
-    return fp.Faces(images, from_68(points, "22"), table, "mine", poses=np.tile(poses, (len(people), 1)))
+    return fp.Faces(images, from_68(points, "22"), table, "mine", points, np.tile(poses, (len(people), 1)))
 
 
 GRID = np.array([(yaw, pitch) for yaw in range(-40, 41, 10) for pitch in range(-20, 21, 10)])
@@ -63,7 +63,7 @@ def test_the_rendered_set_has_the_papers_scale(heads):
 def test_rendered_views_are_whole_pixels_and_jets_of_the_rendered_image(heads):
     views = heads.probes(1)[0][::50]
     images, points, visible = render_poses(random_head(1), views.poses)
-    points, visible = points[:, pose_set.LANDMARKS], visible[:, pose_set.LANDMARKS]
+    points, visible = points[:, LANDMARKS], visible[:, LANDMARKS]
     assert not visible.all()
     np.testing.assert_array_equal(views.shapes[visible], np.rint(points[visible]))
     np.testing.assert_array_equal(views.jets[visible], fp.gabor_jets(images, points)[visible].reshape(-1, 30))
@@ -153,24 +153,39 @@ def test_table_1_counts_what_the_recognizer_predicts(two_series):
 
 def test_pointing_photos_without_landmarks_count_as_wrong_in_a_range_of_their_own(two_series):
     data = load_poses(
-        replace(two_series[:-5], name="Pointing'04", labels=two_series.labels[:-5].replace({"10": "1"}))
+        replace(two_series[:-5], origin="pointing04", labels=two_series.labels[:-5].replace({"10": "1"}))
     )
     table = by_range(table_1(data))
     assert table.loc["number of probes"].to_numpy().tolist() == [[130, 135]]
-    found, every = table.loc[TEST_SETS[1], "CASPCM"][["test photos", WITH_UNMARKED.removeprefix("range ")]]
+    found, every = table.loc[TEST_SETS[1], "CASPCM"][["test photos", WITH_UNMARKED]]
     assert every == pytest.approx(found * 130 / 135)
 
 
-def test_whitening_and_validation_never_see_a_test_photo(two_series):
-    images = two_series.images.copy()
-    images[(two_series.labels["series"] == "10").to_numpy()] **= 3
-    data, spoiled = load_poses(two_series), load_poses(replace(two_series, images=images))
-    np.testing.assert_array_equal(Whitened(data).training(1).jets, Whitened(spoiled).training(1).jets)
-    assert not np.allclose(Whitened(data).probes(1)[0].jets, Whitened(spoiled).probes(1)[0].jets)
-    pd.testing.assert_frame_equal(validation(data, (0.5,)), validation(spoiled, (0.5,)))
-    held_out = np.vstack([fold.unseen(0).poses for fold in data.folds(5)])
-    assert sorted(held_out.tolist()) == sorted(GRID.tolist())
-    assert all(cdist(fold.training(0).poses, fold.unseen(0).poses).min() > 0 for fold in data.folds(5))
+def test_angles_are_estimated_where_a_set_has_none_and_only_those_that_vary():
+    yaws = np.linspace(-40, 40, 12)[:, None]
+    data = load_poses(replace(photos(yaws), poses=None))
+    assert data.angles == ("yaw",) and ESTIMATED in data.notes
+    np.testing.assert_allclose(data.training(1).poses, yaws[::2], atol=6)
+    assert (headlines(recognition_scores(data))["measured"] == 100).all()
+    few = load_poses(replace(photos([[-40, -15], [0, 15], [40, -15]] * 2), poses=None))
+    assert few.angles == ("yaw",)  # three training photos cannot support pitch as well
+    with pytest.raises(ValueError, match="hardly turn"):
+        load_poses(replace(photos(yaws / 20), poses=None))
+
+
+def test_scores_say_what_they_are_and_people_add_up_to_the_headline(two_series):
+    data = load_poses(two_series)
+    scores = pd.concat(
+        [error_by_angle(data), figure_2(data, [1]), figure_4(data, [8]), recognition_scores(data)]
+    )
+    assert (scores["protocol"] != "").all() and not scores.duplicated([*KEY, "detail"]).any()
+    for unit in ("degrees", "pixels"):
+        assert ((scores["unit"] == unit) == scores["metric"].str.contains(unit)).all()
+    people = select(scores, part="person").groupby(KEY)["measured"].mean()
+    whole = headlines(scores).set_index(KEY)["measured"]
+    shared = people.index.intersection(whole.index)
+    assert set(shared.get_level_values("item")) == {"Section 2", "Fig. 4b", "Fig. 4d", "Table 1"}
+    np.testing.assert_allclose(people[shared], whole[shared])
 
 
 def test_three_views_twice_are_enough_and_a_constant_angle_is_dropped():
@@ -195,7 +210,7 @@ def test_someone_without_test_photos_is_still_in_the_gallery(two_series):
 def test_faces_that_cannot_serve_are_refused_with_the_cause(two_series):
     labels = two_series.labels
     cases = {
-        "has no pose angles": replace(two_series, poses=None),
+        "has no pose angles": replace(two_series, poses=None, dense_landmarks=None),
         "angles that differ": replace(two_series, poses=0 * two_series.poses),
         "no label 'person'": two_series.with_labels("series"),
         "too few training photos.*NA has 0": two_series[

@@ -3,8 +3,7 @@
 Every person has their own models. A figure is the mean over people, with its standard error.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import ASPCM
 from facepaper.caspcm import CASPCM
-from facepaper.experiments.pose_sets.views import PoseSet, Views
-from facepaper.scores import Score, score_table
+from facepaper.experiments.pose_sets.views import PoseSet
+from facepaper.pose_recognizer import Views
+from facepaper.scores import Score, score_table, settings_text
 from facepaper.support.cache import cached
 
 PAPER = "zhao2006"
@@ -22,6 +22,9 @@ COMPONENTS = (1, 8, 16, 24, 32, 40)
 ERRORS = ("analysis error (degrees)", "synthesis error (pixels)")
 UNSETTLED = "pose estimates that did not converge"
 EXACT = "against exact landmarks"
+UNITS = ("degrees", "pixels", "%")
+"""Of the two ``ERRORS`` and of ``UNSETTLED``."""
+TRAINING, UNSEEN = "training views", "unseen views"
 FIGURE_4 = {
     "Fig. 4a": "analysis accuracy error (degrees)",
     "Fig. 4b": "analysis generalization error (degrees)",
@@ -55,20 +58,15 @@ def error_by_angle(data: PoseSet) -> pd.DataFrame:
         sides = np.where(np.linalg.norm(turns, axis=1) <= 20, "within 20°", "beyond 20°")
         return errors.assign(person=person, side=sides, angle=angle_bins(turns, 5))
 
-    table, method = (
-        pd.concat(data.each_person(measure, "Testing one linear model")),
-        "ASPCM of the central group",
-    )
-    scores = []
-    for metric in ERRORS:
-        for side, rows in table.sort_values("angle").groupby("side", sort=False):
-            scores.append(
-                _mean("Section 2", method, f"{metric}, {side}", rows.groupby("person")[metric].mean())
-            )
+    table = pd.concat(data.each_person(measure, "Testing one linear model")).sort_values("angle")
+    scores: list[Score] = []
+    for metric, unit in zip(ERRORS, UNITS, strict=False):
+        row = _row(data, "Section 2", "ASPCM of the central group", metric, unit, components=8)
+        for side, rows in table.groupby("side", sort=False):
+            errors = rows.groupby("person")[metric].mean()
+            scores += _with_people(row._replace(metric=f"{metric}, {side}"), errors, data)
         for angle, rows in table.groupby("angle"):
-            scores.append(
-                _mean("Section 2", method, metric, rows.groupby("person")[metric].mean(), f"angle {angle:g}")
-            )
+            scores.append(_mean(row, rows.groupby("person")[metric].mean(), "angle", angle))
     return score_table(scores)
 
 
@@ -82,19 +80,16 @@ def figure_2(data: PoseSet, p_values: Sequence[float] = P_VALUES) -> pd.DataFram
         model, unseen = CASPCM(data.centers).fit(*data.training(person)), data.unseen(person)
         return [_mean_errors(model.set_params(p=p), unseen) for p in p_values]
 
-    analysis, synthesis, unsettled = np.array(data.each_person(measure, "Sweeping p")).T  # (p, people) each
+    tables = np.array(data.each_person(measure, "Sweeping p")).T  # (3, p, people)
     scores = []
-    for item, metric, table in (("Fig. 2a", ERRORS[0], analysis), ("Fig. 2b", ERRORS[1], synthesis)):
-        # A single group has the whole weight at any p.
-        best = p_values[np.nanmean(table, axis=1).argmin()] if len(data.centers) > 1 else np.nan
-        scores.append(Score(PAPER, item, "CASPCM", f"best p for {metric.split()[0]}", best))
-        scores += [
-            _mean(item, "CASPCM", metric, row, f"p {p:g}") for p, row in zip(p_values, table, strict=True)
-        ]
-    scores += [
-        _mean("Fig. 2a", "CASPCM", UNSETTLED, row, f"p {p:g}")
-        for p, row in zip(p_values, unsettled, strict=True)
-    ]
+    for item, metric, unit, table in zip(
+        ("Fig. 2a", "Fig. 2b", "Fig. 2a"), (*ERRORS, UNSETTLED), UNITS, tables, strict=True
+    ):
+        row = _row(data, item, "CASPCM", metric, unit, components=8)
+        if metric != UNSETTLED:  # A single group has the whole weight at any p.
+            best = p_values[np.nanmean(table, axis=1).argmin()] if len(data.centers) > 1 else np.nan
+            scores.append(row._replace(metric=f"best p for {metric.split()[0]}", measured=best, unit=""))
+        scores += [_mean(row, errors, "p", p) for p, errors in zip(p_values, table, strict=True)]
     return score_table(scores)
 
 
@@ -103,34 +98,43 @@ def figure_4(data: PoseSet, components: Sequence[int] = COMPONENTS, p: float = 1
     """Errors on the training views (accuracy) and on unseen ones (generalization). The headline is at 8."""
     counts = sorted({*components, 8})
 
-    def measure(person: int) -> dict[tuple[str, str, str, str], float]:
-        training, unseen, exact = data.training(person), data.unseen(person), data.exact(person)
-        results = {}
-        for count in counts:
-            for method, model in both_models(data, p, count).items():
-                model.fit(*training)
-                errors = np.column_stack([_mean_errors(model, views) for views in (training, unseen)])
-                for (item, metric), error in zip(FIGURE_4.items(), errors[:2].flat, strict=True):
-                    results[item, method, metric, f"components {count}"] = error
-                    if count == 8:
-                        results[item, method, metric, ""] = error
-                if method == "CASPCM":
-                    results["Fig. 4b", method, UNSETTLED, f"components {count}"] = errors[2, 1]
-                if count == 8 and exact is not None:
-                    results["Fig. 4d", method, FIGURE_4["Fig. 4d"], EXACT] = _mean_errors(model, exact)[1]
-        return results
+    def measure(person: int) -> list[list[np.ndarray]]:
+        sets = data.training(person), data.unseen(person), data.exact(person)
 
-    people = data.each_person(measure, "Measuring accuracy and generalization")
-    keys = sorted(people[0], key=lambda key: key[0])
-    return score_table(_mean(*key[:3], [results[key] for results in people], key[3]) for key in keys)
+        def errors(model: ASPCM | CASPCM, count: int) -> np.ndarray:
+            model.fit(*sets[0])
+            return np.array(
+                [_mean_errors(model, views) for views in (*sets[:2], sets[2] if count == 8 else None)]
+            )
+
+        return [[errors(model, count) for model in both_models(data, p, count).values()] for count in counts]
+
+    # (errors, sets of views, methods, counts, people)
+    results = np.array(data.each_person(measure, "Measuring accuracy and generalization")).T
+    scores: list[Score] = []
+    for (item, metric), (error, unseen) in zip(FIGURE_4.items(), np.ndindex(2, 2), strict=True):
+        for number, method in enumerate(("CASPCM", "ASPCM")):
+            row = _row(data, item, method, metric, UNITS[error], UNSEEN if unseen else TRAINING, p=p)
+            curve, at_8 = results[error, unseen, number], counts.index(8)
+            headline = row._replace(settings=settings_text(p=p, components=8, **data.settings))
+            scores += _with_people(headline, curve[at_8], data) if unseen else [_mean(headline, curve[at_8])]
+            scores += [_mean(row, values, "components", n) for n, values in zip(counts, curve, strict=True)]
+            if item == "Fig. 4d" and np.isfinite(exact := results[error, 2, number, at_8]).any():
+                scores.append(_mean(headline, exact)._replace(detail=EXACT, part="landmarks", value="exact"))
+    row = _row(data, "Fig. 4b", "CASPCM", UNSETTLED, "%", p=p)
+    scores += [
+        _mean(row, values, "components", n) for n, values in zip(counts, results[2, 1, 0], strict=True)
+    ]
+    return score_table(scores)
 
 
 def both_models(data: PoseSet, p: float, components: int) -> dict[str, ASPCM | CASPCM]:
+    """The paper's method and its rival, not yet fitted."""
     return {"CASPCM": CASPCM(data.centers, p, components), "ASPCM": ASPCM(components)}
 
 
-def _mean_errors(model: ASPCM | CASPCM, views: Views) -> np.ndarray:
-    return view_errors(model, views).mean(axis=0) if len(views) else np.full(3, np.nan)
+def _mean_errors(model: ASPCM | CASPCM, views: Views | None) -> np.ndarray:
+    return view_errors(model, views).mean(axis=0) if views else np.full(3, np.nan)
 
 
 def angle_bins(poses: np.ndarray, width: float) -> np.ndarray:
@@ -138,6 +142,23 @@ def angle_bins(poses: np.ndarray, width: float) -> np.ndarray:
     return width * np.floor(np.linalg.norm(poses, axis=1) / width + 0.5 + 1e-9)
 
 
-def _mean(item: str, method: str, metric: str, values: Any, detail: str = "") -> Score:
-    values = pd.Series(values, dtype=float)  # skips NaN: a person with no test views
-    return Score(PAPER, item, method, metric, values.mean(), values.sem(), detail)
+def _row(
+    data: PoseSet, item: str, method: str, metric: str, unit: str, protocol: str = UNSEEN, **settings: float
+) -> Score:
+    """A score that lacks only its figure."""
+    text = settings_text(**settings, **data.settings)
+    return Score(PAPER, item, method, metric, np.nan, protocol=protocol, unit=unit, settings=text)
+
+
+def _mean(row: Score, people: np.ndarray | pd.Series, part: str = "", value: float = 0) -> Score:
+    values = pd.Series(people, dtype=float)  # skips NaN: a person with no test views
+    return row._replace(
+        measured=values.mean(), spread=values.sem(), part=part, value=f"{value:g}" if part else ""
+    )
+
+
+def _with_people(row: Score, people: np.ndarray | pd.Series, data: PoseSet) -> Iterator[Score]:
+    """The mean over people, and then each person's own figure."""
+    yield _mean(row, people)
+    for person, figure in pd.Series(people).dropna().items():
+        yield row._replace(measured=figure, part="person", value=str(data.people[person]))

@@ -11,6 +11,7 @@ import pandas as pd
 from facepaper.datasets import measured
 from facepaper.datasets.loading import load_faces
 from facepaper.experiments import ar, pose, recorded
+from facepaper.experiments.pose_sets.photos import within_reach
 from facepaper.scores import RECORDED
 from facepaper.support.versions import library_versions
 
@@ -38,9 +39,9 @@ DATASETS = {
         pose.pointing04_scores,
         "pointing04",
         1748,
-        ("pointing04", lambda faces: pose.pointing04_measurements(faces)),  # type: ignore[attr-defined]
+        ("pointing04", pose.pointing04_measurements),
     ),
-    "rendered-heads": Recipe("rendered heads", lambda _: pose.rendered_scores(SEED)),  # type: ignore[attr-defined]
+    "rendered-heads": Recipe("20 rendered heads", lambda _: pose.rendered_scores(SEED)),
 }
 
 
@@ -61,7 +62,8 @@ def record(dataset: str, path: str | Path | None = None, folder: Path = RECORDED
     data, recipe = load(dataset, path), DATASETS[dataset]
     if recipe.ships:
         name, arrays = recipe.ships
-        measured.save_measured(data, arrays(data), folder.with_name("measured") / f"{name}.npz")
+        part = within_reach(data) if dataset == "pointing04" else data
+        measured.save_measured(part, arrays(part), folder.with_name("measured") / f"{name}.npz")
     scores = recipe.scores(data)
     provenance = {
         "dataset": recipe.title,

@@ -9,14 +9,16 @@ from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import ASPCM
 from facepaper.caspcm import CASPCM
-from facepaper.experiments.pose_sets.views import PoseSet, Views
+from facepaper.experiments.pose_sets.views import PoseSet
 from facepaper.plots.faces import draw_face
 from facepaper.plots.style import BLUE, COLOURS, GREY, RED
+from facepaper.pose_recognizer import Views
 
 METHOD = {"CASPCM": BLUE, "ASPCM": RED}
 
 
 def pose_text(pose: np.ndarray) -> str:
+    """A pose in whole degrees, such as "(30°, 0°)"."""
     return "(" + ", ".join(f"{round(angle)}°" for angle in pose) + ")"
 
 
@@ -26,6 +28,7 @@ def in_plane(poses: np.ndarray) -> np.ndarray:
 
 
 def plane_labels(data: PoseSet) -> dict[str, str]:
+    """The axis labels of a plot of ``in_plane``."""
     first, second, *_ = *(f"{angle} (degrees)" for angle in data.angles), "no other angle varies"
     return {"xlabel": first, "ylabel": second}
 

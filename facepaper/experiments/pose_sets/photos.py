@@ -1,52 +1,56 @@
-"""Any faces with known poses, divided into training views, groups and probes for Zhao's experiments."""
+"""Any faces at several poses, divided into training views, groups and probes for Zhao's experiments."""
 
-import copy
-import hashlib
-from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
+from typing_extensions import override
 
 from facepaper.aspcm import check_poses, fewest_views
+from facepaper.datasets.angles import with_estimated_poses
 from facepaper.datasets.faces import Faces
-from facepaper.experiments.pose_sets.views import ANGLES, PoseSet, Views
-from facepaper.gabor import gabor_jets
-from facepaper.model import pixels_of
+from facepaper.experiments.pose_sets.views import ANGLES, PoseSet
+from facepaper.pose_recognizer import Views, views_of
 
 _POINTING04_REACH = (60, 30)  # yaw and pitch; farther out the detector's points are seldom right
 _POINTING04_POSES = 9 * 5  # yaws and pitches within that reach
+_LEAST_TURN = 5  # degrees; an estimated angle that varies less than this within people is mostly noise
+
+
+def within_reach(faces: Faces) -> Faces:
+    """The part of Pointing'04 that the experiments use, and whose jets are shipped."""
+    near = (np.abs(np.asarray(faces.poses)) <= _POINTING04_REACH).all(axis=1)
+    note = "Only yaw within ±{}° and pitch within ±{}° are used.".format(*_POINTING04_REACH)
+    return faces if near.all() else replace(faces[near], notes=(*faces.notes, note))
 
 
 class PosePhotos(PoseSet):
     """Trains on the first ``series`` if there are several, and otherwise on every other photo."""
 
     def __init__(self, faces: Faces) -> None:
-        if faces.poses is None:
-            raise ValueError(
-                f"{faces.name} has no pose angles. Use 'rendered', Pointing'04, or a labels CSV with the "
-                "columns file, person, yaw and pitch (and perhaps roll), in degrees."
-            )
-        self.faces, self.name = faces, faces.name
-        poses = check_poses(faces.poses)
-        varies = (poses != poses[:1]).any(axis=0)  # an angle that never changes would flatter the mean error
+        faces = within_reach(faces) if faces.origin == "pointing04" else faces
+        self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
+        estimated, faces = faces.poses is None, with_estimated_poses(faces)
+        self.faces, self.name, self.origin, self.settings = faces, faces.name, faces.origin, {}
+        poses = check_poses(np.asarray(faces.poses))
+        # An angle that never changes would flatter the mean error.
+        varies = self._worth_modelling(poses) if estimated else (poses != poses[:1]).any(axis=0)
         if not varies.any() or len(varies) > len(ANGLES):
             raise ValueError(f"{faces.name} needs one to three pose angles that differ between photos.")
         self._poses, self.angles = poses[:, varies], tuple(compress(ANGLES, varies))
-        self._owner, people = pd.factorize(faces.with_labels("person").labels["person"], sort=True)
         self._train, split = self._split()
         self._test, notes = ~self._train, [*faces.notes, split]
-        if faces.origin == "pointing04":
-            near = (np.abs(poses[:, :2]) <= _POINTING04_REACH).all(axis=1)
-            self._train, self._test = self._train & near, self._test & near
-            if faces.labels["series"].nunique() > 1:
-                self.unmarked = _POINTING04_POSES * len(people) - int(self._test.sum())
+        if estimated:
             notes.append(
-                "Only yaw within ±{}° and pitch within ±{}° are used. ".format(*_POINTING04_REACH)
-                + f"There, {self.unmarked} test photos are missing or have no landmarks."
+                "A pose error is then only the gap between two estimates from the same landmarks, "
+                'and "pose known" means this estimate.'
             )
+        if faces.origin == "pointing04" and faces.labels["series"].nunique() > 1:
+            self.unmarked = _POINTING04_POSES * len(people) - int(self._test.sum())
+            notes.append(f"Of the test photos, {self.unmarked} are missing or have no landmarks.")
         # The notebooks follow the first person, so those with no test photos go last.
         order = np.argsort(~np.isin(np.arange(len(people)), self._owner[self._test]), kind="stable")
         self._owner, self.people = order.argsort()[self._owner], list(people[order])
@@ -59,53 +63,58 @@ class PosePhotos(PoseSet):
         if len(self.centers) == 1:
             notes.append("They fill only one group, so CASPCM has one local model and is nearly ASPCM.")
         self.notes = tuple(notes)
-        used = faces.checksum.encode() + self._train.tobytes() + self._test.tobytes()
-        self.checksum = hashlib.sha256(used + b"%d" % self.unmarked).hexdigest()
+        self.checksum = faces.checksum
 
+    @override
     def training(self, person: int, jets: bool = False) -> Views:
         return self._views(self._train & (self._owner == person), jets)
 
+    @override
     def unseen(self, person: int) -> Views:
         return self._views(self._test & (self._owner == person), jets=False)
 
+    @override
     def probes(self, person: int) -> tuple[Views, dict[str, np.ndarray]]:
         views = self._views(self._test & (self._owner == person), jets=True)
         return views, {"test photos": np.ones(len(views), bool)}
 
+    @override
     def pictures(self, person: int, poses: np.ndarray) -> tuple[Any, Views]:
-        rows = np.flatnonzero((self._train | self._test) & (self._owner == person))
+        rows = np.flatnonzero(self._owner == person)
         rows = rows[np.argsort(self._train[rows], kind="stable")]  # of two at one pose, show the test photo
         rows = rows[cdist(poses, self._poses[rows]).argmin(axis=1)]
         return None if self.faces.images is None else self.faces.images[rows], self._views(rows, jets=False)
 
-    def folds(self, count: int) -> Iterator["PosePhotos"]:
-        """For choosing settings: each tests on a share of the training photos, and none sees a test photo."""
-        for number in range(count):
-            fold, held_out = copy.copy(self), self._places(self._train) % count == number
-            fold._train, fold._test, fold.unmarked = self._train & ~held_out, self._train & held_out, 0
-            fold.checksum = f"{self.checksum}, fold {number} of {count}"
-            yield fold
-
     def _views(self, rows: np.ndarray, jets: bool) -> Views:
         shapes = np.asarray(self.faces.landmarks[rows], float)
-        if not jets:
-            return Views(shapes, None, self._poses[rows])
-        magnitudes = gabor_jets(pixels_of(self.faces)[rows], shapes)
-        return Views(shapes, magnitudes.reshape(*shapes.shape[:2], 30), self._poses[rows])
+        return Views(shapes, views_of(self.faces[rows]).jets if jets else None, self._poses[rows])
+
+    def _worth_modelling(self, estimates: np.ndarray) -> np.ndarray:
+        """Which estimated angles really vary: the widest, and no more than everyone's photos can support."""
+        own_means = pd.DataFrame(estimates).groupby(self._owner).transform("mean").to_numpy()
+        spreads = (estimates - own_means).std(axis=0)
+        if spreads.max() < _LEAST_TURN:
+            raise ValueError(
+                f"{self.name} has no pose angles, and by their landmarks the heads hardly turn "
+                f"({spreads.max():.1f}° about each person's mean). Use 'rendered', 'pointing04', or photos "
+                "of each person from several sides."
+            )
+        most = max(1, (np.bincount(self._owner).min() - 1) // 4)  # half train, and an angle takes two of them
+        return (spreads >= _LEAST_TURN) & ((-spreads).argsort().argsort() < most)
 
     def _split(self) -> tuple[np.ndarray, str]:
         series = self.faces.labels.get("series")
         if series is not None and series.nunique() > 1:
             first = min(map(str, series), key=lambda name: (len(name), name))  # so 9 comes before 10
             return (series.astype(str) == first).to_numpy(), f"Series {first} trains, and the rest tests."
-        train = self._places(np.ones(len(self._owner), bool)) % 2 == 0
+        train = self._places() % 2 == 0
         return train, "Each person's photos, sorted by pose, go to training and to testing in turn."
 
-    def _places(self, among: np.ndarray) -> np.ndarray:
+    def _places(self) -> np.ndarray:
         """Each photo's place among its person's, when they are sorted by pose."""
         order = np.lexsort([*self._poses.T, self._owner])
         places = np.empty(len(order), int)
-        places[order] = pd.Series(among[order]).groupby(self._owner[order]).cumsum() - 1
+        places[order] = pd.Series(order).groupby(self._owner[order]).cumcount()
         return places
 
     def _refuse_too_few(self, each: list[np.ndarray], split: str) -> None:
