@@ -13,12 +13,13 @@ import pandas as pd
 from IPython.display import display
 
 from facepaper.notebook.checking import check
+from facepaper.notebook.exercises import check_exercise
 from facepaper.plots.style import use_style
 from facepaper.report.score_tables import score_tables
 from facepaper.scores import headlines, recorded_sets
 from facepaper.support.versions import library_versions
 
-__all__ = ["check", "show_scores", "slider", "stamp", "start", "stop_if"]
+__all__ = ["check", "check_exercise", "show_scores", "slider", "stamp", "start", "stop_if"]
 
 
 def start() -> None:

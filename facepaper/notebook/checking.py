@@ -1,62 +1,102 @@
-"""The self-check that follows each exercise."""
+"""The checks under exercises and assignments. They show right, wrong or not tried, and never stop a run."""
 
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import deepcopy
+from html import escape
 from typing import Any
 
 import numpy as np
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+
+from facepaper.notebook.answers import fault, is_blank
+
+_COLOURS = {"right": "#009E73", "wrong": "#D55E00", "not tried": "#888888"}
 
 
 class WrongAnswer(AssertionError):
-    """An exercise is blank, or its answer is wrong."""
-
-    def _render_traceback_(self) -> list[str]:
-        """Jupyter shows this in place of a traceback, which would be of no use to a student."""
-        return [f"Not yet. {self}"]
+    """An answer is wrong. The message says how, and does not hold the right one."""
 
 
 def check(answer: Any, expected: Any, hint: str = "", tolerance: float = 1e-6) -> None:
-    """Print "Correct.", or raise an AssertionError that says what is wrong without giving the answer away.
+    """Show "Correct.", or what is wrong with the answer and the hint.
 
     Numbers may differ by ``tolerance``, absolute or relative. Text may differ in case and outer spaces.
     """
-    if fault := _fault(answer, expected, tolerance):
-        raise WrongAnswer(f"{fault} Hint: {hint}" if hint else fault)
-    print("Correct.")
+    with visible_tests(hint):
+        expect(answer, expected, tolerance=tolerance)
 
 
-def _fault(answer: Any, expected: Any, tolerance: float) -> str:
-    if answer is None:
-        return "The answer is None: is a return missing?"
+def expect(answer: Any, expected: Any, context: str = "", tolerance: float = 1e-6) -> None:
+    """Raise WrongAnswer unless the answer is the expected one, or NotImplementedError if it is blank."""
+    if is_blank(answer):
+        raise NotImplementedError
+    if problem := fault(answer, expected, tolerance):
+        raise WrongAnswer(f"{context} {problem}".strip())
+
+
+def expect_call(function: Callable[..., Any], *arguments: Any, gives: Any, tolerance: float = 1e-6) -> None:
+    """``expect`` of a function's result. It gets copies of the arguments, and a failure names the call."""
+    if is_blank(function):
+        raise NotImplementedError
+    if not callable(function):
+        raise WrongAnswer("The answer should be a function, written with def.")
+    call = f"{getattr(function, '__name__', 'function')}({', '.join(map(_brief, arguments))})"
     try:
-        ours, theirs = _as_array(expected), _as_array(answer)
-    except ValueError:
-        return "The parts of the answer differ in length."
-    if theirs.dtype == object and any(value is ... for value in theirs.flat):
-        return "The answer is still blank."
-    if theirs.shape != ours.shape:
-        return f"The answer is {_shape(theirs)}, but should be {_shape(ours)}."
-    if ours.dtype.kind not in "biufc":
-        fold = np.vectorize(lambda value: str(value).strip().casefold(), otypes=[object])
-        wrong = fold(theirs) != fold(ours)
-    elif theirs.dtype.kind not in "biufc":
-        return f"The answer should be made of numbers, not of {type(theirs.item(0)).__name__}."
+        answer = function(*deepcopy(arguments))
+    except NotImplementedError:
+        raise
+    except Exception as error:
+        raise WrongAnswer(f"{call} raised {type(error).__name__}: {error}.") from error
+    expect(answer, gives, f"Tried {call}.", tolerance)
+
+
+@contextmanager
+def hidden_tests() -> Iterator[None]:
+    """Let a failure through, for nbgrader, and nothing that is printed: it takes a warning for a failure."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+@contextmanager
+def visible_tests(hint: str = "") -> Iterator[None]:
+    """Show how the block ended, in place of any error. The report reads that from the output's metadata."""
+    try:
+        with hidden_tests():
+            yield
+    except NotImplementedError:
+        outcome, message = "not tried", "Not tried: the answer is still blank."
+    except (Exception, SystemExit) as error:
+        cause = str(error) if isinstance(error, AssertionError) else f"{type(error).__name__}: {error}."
+        outcome, message = "wrong", f"Not yet. {cause}" + f" Hint: {hint}" * bool(hint)
     else:
-        wrong = ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
-    if not np.any(wrong):
-        return ""
-    if ours.ndim == 0:
-        return f"{theirs.item()!r} is not the right value."
-    first = np.argwhere(wrong)[0].tolist()
-    return (
-        f"The shape is right, but {np.sum(wrong)} of {ours.size} values are wrong; the first is at {first}."
-    )
+        outcome, message = "right", "Correct."
+    show_outcome(outcome, message)
 
 
-def _as_array(value: Any) -> np.ndarray:
-    if isinstance(value, dict):
-        value = sorted(value.items())
-    array = np.asarray(sorted(value) if isinstance(value, set) else value)
-    return np.asarray(array.tolist()) if array.dtype == object else array
+def show_outcome(outcome: str, message: str) -> None:
+    """Show a check's message. ``outcome`` is "right", "wrong" or "not tried"."""
+    if get_ipython() is None:
+        print(message)
+        return
+    style = f"border-left: 4px solid {_COLOURS[outcome]}; padding: 0.2em 0.6em; margin: 0"
+    html = f'<p class="tex2jax_ignore mathjax_ignore" style="{style}">{escape(message)}</p>'
+    metadata = {"facepaper": {"outcome": outcome, "message": message}}
+    display({"text/plain": message, "text/html": html}, metadata=metadata, raw=True)
 
 
-def _shape(array: np.ndarray) -> str:
-    return f"an array of shape {array.shape}" if array.ndim else "a single value"
+def _brief(value: Any) -> str:
+    """An argument as a student could type it, or in words if it is large."""
+    if isinstance(value, np.ndarray) and value.size <= 16:
+        return f"np.array({(value.round(4) if value.dtype.kind == 'f' else value).tolist()})"
+    if isinstance(value, np.generic):
+        value = value.item()
+    if callable(value):
+        return getattr(value, "__name__", "a function")
+    if getattr(value, "shape", ()):
+        return f"<{type(value).__name__} of shape {value.shape}>"
+    return text if len(text := repr(value)) <= 80 else f"<{type(value).__name__}>"

@@ -4,10 +4,12 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
-# A wheel carries both folders inside the package; a checkout has them beside it.
+# A wheel carries these inside the package; a checkout has them beside it.
 _ROOT = PACKAGE / "_shipped" if (PACKAGE / "_shipped").is_dir() else PACKAGE.parent
 DATA = _ROOT / "data"
 NOTEBOOKS = _ROOT / "notebooks"
+COURSE = _ROOT / "course"
+GLOSSARY = _ROOT / "docs" / "glossary.md"
 
 
 def cache_folder() -> Path:
