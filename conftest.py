@@ -1,7 +1,7 @@
-"""Settings for the whole test run, and three things that nbval lacks.
+"""Settings for the whole test run, and what nbval lacks.
 
-It gets a numeric tolerance, fails a notebook that was stripped of its outputs, and tries each exercise's
-check on the student's blank, in the kernel that is running anyway.
+It gets a numeric tolerance, fails a notebook that was stripped of its outputs or stored with a failed check,
+and tries each exercise's check on the student's blank, in the kernel that is running anyway.
 """
 
 import os
@@ -12,7 +12,7 @@ from decimal import Decimal
 import pytest
 from nbval.plugin import IPyNbCell
 
-from facepaper.cli.course import blank
+from facepaper.cli.material.copies import blank
 from facepaper.report.own_kernel import absolute_settings, thread_limits
 
 RELATIVE = Decimal("0.005")
@@ -53,17 +53,18 @@ class Tolerant(str):
         return not self == other
 
 
-class CheckFailsOnBlank(pytest.Item):
+class CheckKnowsBlank(pytest.Item):
     def __init__(self, *, solution, check, **arguments):
         super().__init__(**arguments)
         self.solution, self.check = solution, check
 
     def runtest(self):
-        source = f"{blank(self.solution.source)}\n{self.check.source}"
-        reply = self.parent.kernel.kc.execute(source, stop_on_error=False, reply=True, timeout=600)["content"]
-        if reply.get("ename") != "WrongAnswer":
-            outcome = f"raised {reply['ename']}: {reply['evalue']}" if "ename" in reply else "passed"
-            pytest.fail(f"On a blank answer this check {outcome}\n\n{source}", pytrace=False)
+        source, messages = f"{blank(self.solution.source)}\n{self.check.source}", []
+        client = self.parent.kernel.kc
+        client.execute_interactive(source, stop_on_error=False, timeout=600, output_hook=messages.append)
+        shown = (message["content"].get("metadata", {}).get("facepaper", {}) for message in messages)
+        if (outcomes := [each["outcome"] for each in shown if "outcome" in each]) != ["not tried"]:
+            pytest.fail(f"On a blank answer this check showed {outcomes}\n\n{source}", pytrace=False)
 
 
 def pytest_collection_modifyitems(items):
@@ -75,9 +76,7 @@ def pytest_collection_modifyitems(items):
             if "solution" in item.cell.metadata.get("tags", []):
                 code = [cell for cell in item.parent.nb.cells if cell.cell_type == "code"]
                 cells = {"solution": item.cell, "check": code[item.cell_num + 1]}
-                extended.append(
-                    CheckFailsOnBlank.from_parent(item.parent, name=f"{item.name} blank", **cells)
-                )
+                extended.append(CheckKnowsBlank.from_parent(item.parent, name=f"{item.name} blank", **cells))
         extended.append(item)
     items[:] = extended
 
@@ -85,3 +84,6 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_call(item):
     if isinstance(item, IPyNbCell) and item.cell.source.strip() and item.cell.execution_count is None:
         pytest.fail("This cell has no stored run to compare with: use `make notebooks`.", pytrace=False)
+    for output in item.cell.get("outputs", []) if isinstance(item, IPyNbCell) else []:
+        if (shown := output.get("metadata", {}).get("facepaper", {})).get("outcome", "right") != "right":
+            pytest.fail(f"A shipped solution fails its check: {shown['message']}", pytrace=False)

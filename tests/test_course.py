@@ -1,21 +1,30 @@
-"""The course's files. nbval's run tries each check on its solution and on the blank."""
+"""What the notebooks must hold, and what is made of them for students and for the room."""
 
 import ast
 import json
 import re
 
 import nbformat
-import numpy as np
 import pytest
 
-from facepaper import cli
-from facepaper.cli.course import blank, student_copy
-from facepaper.cli.lab import copy_notebooks
-from facepaper.notebook.checking import check
+from facepaper.cli.material.assignments import find_assignments, points_of
+from facepaper.cli.material.copies import as_bytes, blank, lab_copy, student_copy
+from facepaper.cli.material.room import meetings, pieces_of
+from facepaper.notebook.exercises import exercises_of
 from facepaper.report.parameters import parameters_of
 from facepaper.report.sources import find_notebooks, read_notebook, source_of, tags_of
 
 every_notebook = pytest.mark.parametrize("path", find_notebooks(), ids=lambda path: path.stem)
+every_assignment = pytest.mark.parametrize("path", find_assignments().values(), ids=lambda path: path.stem)
+
+
+def tagged(notebook, tag):
+    return [source_of(cell) for cell in notebook["cells"] if tag in tags_of(cell)]
+
+
+def valid(notebook):
+    nbformat.validate(notebook := nbformat.reads(as_bytes(notebook).decode(), 4))
+    return notebook
 
 
 def test_a_blank_keeps_only_the_name_of_the_answer():
@@ -29,65 +38,65 @@ def test_a_blank_keeps_only_the_name_of_the_answer():
         blank("print(3)")
 
 
-@pytest.mark.parametrize(
-    ("answer", "expected"),
-    [(1 + 1e-9, 1), ([1, 2], np.array([1.0, 2.0])), (" Gabor", "gabor"), ({2, 1}, {1, 2}), (np.nan, np.nan)],
-)
-def test_a_right_answer_passes(capsys, answer, expected):
-    check(answer, expected)
-    assert capsys.readouterr().out == "Correct.\n"
-
-
-@pytest.mark.parametrize(
-    ("answer", "expected", "message"),
-    [
-        (..., 77, "still blank"),
-        ([..., ...], [77, 77], "still blank"),
-        (None, 77, "return missing"),
-        ([1, 2], 77, r"shape \(2,\), but should be a single value"),
-        ([[1], [2, 3]], 77, "differ in length"),
-        ("many", 77, "numbers"),
-        (np.nan, 77, "not the right value"),
-        ([1, 2], [1, 77], r"1 of 2 values are wrong; the first is at \[1\]"),
-        ("yes", "no", "not the right value"),
-    ],
-)
-def test_a_wrong_answer_is_told_what_is_wrong_but_not_the_answer(answer, expected, message):
-    with pytest.raises(AssertionError, match=f"{message}.*Hint: Count them") as failure:
-        check(answer, expected, hint="Count them.")
-    assert "77" not in str(failure.value)
-
-
 @every_notebook
 def test_a_student_copy_has_no_solutions_or_outputs(path):
-    student = nbformat.reads(student_copy(path).decode(), 4)
-    nbformat.validate(student)
-    for ours, theirs in zip(read_notebook(path)["cells"], student.cells, strict=True):
+    original = read_notebook(path)
+    for ours, theirs in zip(original["cells"], valid(student_copy(original)).cells, strict=True):
         assert (theirs.source != source_of(ours)) == ("solution" in tags_of(ours))
         assert not theirs.get("outputs")
 
 
-def names(source, context):
-    nodes = ast.walk(ast.parse(source))
-    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
+@every_notebook
+def test_a_lab_copy_has_blanks_and_folds_each_solution(path):
+    solutions, copy = tagged(read_notebook(path), "solution"), valid(lab_copy(path))
+    assert tagged(copy, "answer") == [blank(solution) for solution in solutions]
+    for solution, folded in zip(solutions, tagged(copy, "folded-solution"), strict=True):
+        assert folded.startswith("<details>")
+        assert solution in folded
+    assert "Correct." not in json.dumps([cell.get("outputs") for cell in copy.cells])
 
 
 @every_notebook
-def test_each_exercise_has_a_check_that_needs_no_other_part_of_a_solution(path):
-    cells = read_notebook(path)["cells"]
-    order = "".join(tag[0] for cell in cells for tag in tags_of(cell))
-    assert re.fullmatch("p(esc){2,}", order), "one parameters cell, then exercise, solution, check"
-    removed, known = set(), set()
-    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
-        source = source_of(cell)
-        if "solution" in tags_of(cell):
-            removed |= names(source, ast.Store)
-            source = blank(source)
-        known |= names(source, ast.Store) | set(
-            re.findall(r"\w+", " ".join(re.findall("lambda (.*?):", source)))
-        )
-        if "check" in tags_of(cell):
-            assert not names(source, ast.Load) & (removed - known)
+def test_each_exercise_has_a_check_that_shows_nothing_and_needs_no_other_solution(path):
+    notebook, number = read_notebook(path), path.name[:2]
+    order = " ".join(tag for cell in notebook["cells"] for tag in tags_of(cell) if tag != "predict")
+    assert re.fullmatch("parameters( exercise solution check){2,}", order)
+    checks = exercises_of(number)
+    assert tagged(notebook, "check") == [f'check_exercise("{number}", "{name}")' for name in checks]
+    solutions = ast.walk(ast.parse("\n".join(tagged(notebook, "solution"))))
+    made = {node.id for node in solutions if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    for task in checks.values():
+        assert not {*made, *checks} & set(task.needs)
+
+
+@every_assignment
+def test_an_assignment_is_worth_what_it_says_and_its_copy_gives_nothing_away(path):
+    notebook = read_notebook(path)
+    stated = re.findall(r"\((\d) points\)", " ".join(tagged(notebook, "exercise")))
+    assert [points_of(cell) for cell in notebook["cells"] if points_of(cell)] == list(map(int, stated))
+    assert f"worth {sum(map(int, stated))} points" in source_of(notebook["cells"][0])
+    assert all("### BEGIN HIDDEN TESTS" in source for source in tagged(notebook, "check"))
+    handed_out = "\n".join(cell.source for cell in valid(student_copy(notebook)).cells)
+    assert not re.search("###|hidden_tests|For the marker", handed_out)
+    taught = "\n".join(
+        source_of(cell) for other in find_notebooks() for cell in read_notebook(other)["cells"]
+    )
+    for solution in tagged(notebook, "solution"):
+        longest = max(solution.partition("BEGIN SOLUTION")[2].splitlines(), key=len).strip()
+        assert longest not in handed_out + taught
+
+
+def test_the_meetings_take_in_every_notebook_and_assignment():
+    assert [number for meeting in meetings() for number in meeting["notebooks"]] == [
+        path.name[:2] for path in find_notebooks()
+    ]
+    assert [meeting["assignment"] for meeting in meetings()] == list(find_assignments())
+
+
+@every_notebook
+def test_each_prediction_is_followed_by_what_answers_it(path):
+    kinds = " ".join(piece.kind for piece in pieces_of(path))
+    assert kinds.count("predict") == kinds.count("predict reveal") > 0
 
 
 @every_notebook
@@ -106,25 +115,3 @@ def test_a_committed_notebook_holds_no_warnings_or_paths_and_its_links_work(path
             assert output.get("name") != "stderr"
             text = json.dumps([output.get("text"), output.get("data", {}).get("text/plain")])
             assert not re.search(r"(?<![\w.])/\w+/\w+/", text)
-
-
-def test_course_and_lab_never_overwrite_edits(tmp_path, capsys):
-    shipped = find_notebooks()
-    assert cli.main(["course", str(tmp_path / "course")]) == 0
-    assert len(copy_notebooks(tmp_path / "lab")) == len(shipped)
-    folders = [tmp_path / name for name in ("course/student", "course/instructor", "lab")]
-    for folder in folders:
-        (folder / shipped[0].name).write_text("my work")
-        (folder / shipped[1].name).unlink()
-    assert cli.main(["course", str(tmp_path / "course")]) == 0
-    assert capsys.readouterr().out.count("Kept") == 2
-    assert copy_notebooks(tmp_path / "lab") == [tmp_path / "lab" / shipped[1].name]
-    for folder in folders:
-        assert (folder / shipped[0].name).read_text() == "my work"
-        assert (folder / shipped[1].name).is_file()
-
-
-def test_lab_puts_no_solutions_into_a_students_folder(tmp_path):
-    cli.main(["course", str(tmp_path)])
-    (tmp_path / "student" / find_notebooks()[-1].name).unlink()
-    assert copy_notebooks(tmp_path / "student") == copy_notebooks(tmp_path) == []

@@ -28,15 +28,26 @@ OUTPUTS = {
 }
 
 
+def checked(source, outcome, message):
+    """A check cell, stored with this outcome."""
+    shown = {
+        "data": {"text/plain": message},
+        "metadata": {"facepaper": {"outcome": outcome, "message": message}},
+    }
+    return cell(CHECK + source, "check", printed="") | {"outputs": [{"output_type": "display_data", **shown}]}
+
+
 @pytest.fixture(scope="module")
 def verdicts(tmp_path_factory):
     home = tmp_path_factory.mktemp("nbval")
     shutil.copy(Path(__file__).parents[1] / "conftest.py", home)
     cells = [
         cell("x = 2", "solution", printed=""),
-        cell(f"{CHECK}check(x, 2)", "check", printed="Correct.\n"),
+        checked("check(x, 2)", "right", "Correct."),
         cell("y = 2", "solution", printed=""),
-        cell(f"{CHECK}check(2, 2)", "check", printed="Correct.\n"),
+        checked("check(2, 2)", "right", "Correct."),
+        checked("check(x, 3)", "right", "Correct."),
+        checked("check(x, 3)", "wrong", "Not yet. 2 is not the right value."),
     ]
     cells += [
         cell(f"print({now!r})", printed=stored and stored + "\n") for now, stored, _ in OUTPUTS.values()
@@ -49,8 +60,12 @@ def verdicts(tmp_path_factory):
 
 @pytest.mark.parametrize("case", OUTPUTS)
 def test_outputs_are_compared_within_the_tolerance(verdicts, case):
-    assert verdicts[str(4 + list(OUTPUTS).index(case))] == OUTPUTS[case][2]
+    assert verdicts[str(6 + list(OUTPUTS).index(case))] == OUTPUTS[case][2]
 
 
 def test_a_check_that_accepts_a_blank_fails(verdicts):
     assert [verdicts[name] for name in ("0 blank", "1", "2 blank")] == ["PASSED", "PASSED", "FAILED"]
+
+
+def test_a_wrong_shipped_solution_fails_even_if_it_was_stored_so(verdicts):
+    assert [verdicts["4"], verdicts["5"]] == ["FAILED", "FAILED"]

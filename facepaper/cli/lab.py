@@ -4,8 +4,10 @@ import argparse
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote
 
-from facepaper.cli.course import STUDENT_MARK, write_new
+from facepaper.cli.material.copies import STUDENT_MARK, as_bytes, lab_copy
+from facepaper.cli.material.files import write_new
 from facepaper.report.sources import find_notebooks
 
 SUMMARY = "copy the notebooks if needed, and open JupyterLab"
@@ -27,20 +29,35 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Carry the command out."""
-    open_lab(options.folder.expanduser(), options.for_jupyter)
+    folder, copied = working_copy(options.folder.expanduser())
+    print(
+        f"Your work is saved in {folder}" + f" ({len(copied)} files copied there)" * bool(copied), flush=True
+    )
+    open_lab(folder, options.for_jupyter)
 
 
-def copy_notebooks(folder: Path) -> list[Path]:
-    """Copy the notebooks that ``folder`` lacks. A course folder gets none: they hold the solutions."""
-    present = [*folder.glob("*.ipynb"), *folder.glob("student/*.ipynb")]
-    if any(STUDENT_MARK.encode() in path.read_bytes() for path in present):
-        return []
-    return write_new({folder / path.name: path.read_bytes() for path in find_notebooks()})[0]
+def working_copy(folder: Path) -> tuple[Path, list[Path]]:
+    """The folder to work in, and the files that it lacked and now has.
+
+    A course's hand-out is copied beside itself. Nothing is added to the rest of a course, or to the folder
+    that a student was given, since the lab's notebooks hold the solutions.
+    """
+    whole = folder.resolve()
+    if whole.name == "student" and whole.with_name("instructor").is_dir() and _is_students(whole):
+        copy = whole.with_name("student-copy")
+        files = (path for path in whole.rglob("*") if path.is_file())
+        return copy, write_new({copy / path.relative_to(whole): path.read_bytes() for path in files})
+    if (
+        _is_students(folder)
+        or _is_students(folder / "student")
+        or (whole.parent / "nbgrader_config.py").exists()
+    ):
+        return folder, []
+    return folder, write_new({folder / path.name: as_bytes(lab_copy(path)) for path in find_notebooks()})
 
 
 def open_lab(folder: Path, jupyter_options: Sequence[str] = ()) -> None:
-    if copied := copy_notebooks(folder):
-        print(f"Copied {len(copied)} notebooks to {folder}", flush=True)
+    """Serve the folder until interrupted. The address that is printed opens its first notebook."""
     from jupyterlab.labapp import LabApp
 
     from facepaper.report.own_kernel import ENCRYPTION, absolute_settings
@@ -53,7 +70,11 @@ def open_lab(folder: Path, jupyter_options: Sequence[str] = ()) -> None:
             f"--ServerApp.root_dir={Path.cwd()}",
             "--ServerApp.kernel_spec_manager_class=facepaper.report.own_kernel.OwnKernelOnly",
             f"--MappingKernelManager.transport_encryption={ENCRYPTION}",
-            *([str(first)] if first else []),
+            *([f"--LabApp.default_url=/lab/tree/{quote(first.name)}"] if first else []),
             *jupyter_options,
         ]
     )
+
+
+def _is_students(folder: Path) -> bool:
+    return any(STUDENT_MARK.encode() in path.read_bytes() for path in folder.glob("*.ipynb"))

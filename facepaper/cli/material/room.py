@@ -1,0 +1,126 @@
+"""Each meeting's hand-out and slides, as PDFs made from the notebooks' prose and stored figures."""
+
+import base64
+import json
+import re
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from facepaper.cli.material.assignments import find_assignments
+from facepaper.report.sources import Json, find_notebooks, read_notebook, source_of, tags_of
+from facepaper.support.locations import COURSE
+
+# The kinds of piece that each document shows. Each is a function in its style, in course/styles.
+_SHOWN = {
+    "handout": {"cover", "opening", "formula", "picture", "predict", "exercise", "assignment"},
+    "slides": {"cover", "opening", "formula", "picture", "predict", "reveal", "summary", "assignment"},
+}
+
+
+class Piece(NamedTuple):
+    """One slide, or one block of a hand-out. ``body`` is Markdown, or a PNG."""
+
+    kind: str
+    title: str
+    body: str | bytes
+
+
+def meetings() -> list[Json]:
+    """The title, notebooks, assignment and aim of each meeting."""
+    return tomllib.loads((COURSE / "meetings.toml").read_text(encoding="utf-8"))["meeting"]
+
+
+def missing_pdfs(handouts: Path, slides: Path) -> dict[Path, bytes]:
+    """The hand-outs and slides that these folders lack."""
+    jobs = {
+        path: (style, number, meeting)
+        for style, folder in {"handout": handouts, "slides": slides}.items()
+        for number, meeting in enumerate(meetings(), 1)
+        if not (path := folder / f"meeting-{number}.pdf").exists()
+    }
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(jobs, pool.map(lambda job: _pdf(*job), jobs.values()), strict=True))
+
+
+def pieces_of(path: Path) -> Iterator[Piece]:
+    """What a room needs of a notebook. The output that follows a ``predict`` cell is of the kind "reveal"."""
+    first, *cells = read_notebook(path)["cells"]
+    heading, lead, *_ = _paragraphs(first)
+    title, predicted = heading.lstrip("# "), False
+    yield Piece("opening", title, lead)
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            shown = _figures(cell) or (_printed(cell) if predicted else [])
+            yield from (Piece("reveal" if predicted else "picture", title, body) for body in shown)
+            predicted = predicted and not shown
+        elif kinds := {"predict", "exercise"} & set(tags_of(cell)):
+            predicted = "predict" in kinds
+            yield Piece(kinds.pop(), title, source_of(cell))
+        else:
+            paragraphs = _paragraphs(cell)
+            for before, text, after in zip(
+                ["", *paragraphs], paragraphs, [*paragraphs[1:], ""], strict=False
+            ):
+                if text.startswith("#"):
+                    title = text.lstrip("# ")
+                elif text.startswith("$$"):
+                    around = [part for part in (before, after) if not part.startswith(("#", "$$", "|"))]
+                    context = (part for part in (before, text, after) if part is text or part in around)
+                    yield Piece("formula", title, "\n\n".join(context))
+                elif before == "## What you learned":
+                    yield Piece("summary", title, text)
+
+
+def _pdf(style: str, number: int, meeting: Json) -> bytes:
+    import typst
+
+    from facepaper.report.pages import pandoc
+
+    heading, *brief = _paragraphs(read_notebook(find_assignments()[meeting["assignment"]])["cells"][0])
+    pieces = [
+        Piece("cover", f"Meeting {number}: {meeting['title']}", f"Afterwards you can {meeting['aim']}."),
+        *(piece for path in find_notebooks(meeting["notebooks"]) for piece in pieces_of(path)),
+        Piece("assignment", heading.lstrip("# "), "\n\n".join(brief)),
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        shown = [piece for piece in pieces if piece.kind in _SHOWN[style]]
+        markdown = "\n\n".join(_call(piece, Path(scratch, f"{i}.png")) for i, piece in enumerate(shown))
+        source = Path(scratch, "main.typ")
+        rules = (COURSE / "styles" / f"{style}.typ").read_text(encoding="utf-8")
+        source.write_text(rules + pandoc(markdown, "commonmark_x", "typst"), encoding="utf-8")
+        return typst.compile(source, ignore_system_fonts=True)
+
+
+def _call(piece: Piece, figure: Path) -> str:
+    """Markdown in which the piece is a call of its kind's Typst function."""
+
+    def raw(code: str) -> str:
+        return f"```{{=typst}}\n{code}\n```"
+
+    if isinstance(piece.body, bytes):
+        figure.write_bytes(piece.body)
+        body = raw(f'#image("{figure.name}")')
+    else:
+        body = re.sub(r"\[([^\]]*)\]\([^):]*\.ipynb[^)]*\)", r"\1", piece.body)  # paper has no links
+    return "\n\n".join(
+        [raw(f"#{piece.kind}({json.dumps(piece.title, ensure_ascii=False)})["), body, raw("]")]
+    )
+
+
+def _paragraphs(cell: Json) -> list[str]:
+    return re.split(r"\n\s*\n", source_of(cell).strip())
+
+
+def _figures(cell: Json) -> list[str | bytes]:
+    bundles = (output.get("data", {}) for output in cell["outputs"])
+    return [base64.b64decode("".join(data["image/png"])) for data in bundles if "image/png" in data]
+
+
+def _printed(cell: Json) -> list[str | bytes]:
+    texts = ("".join(out.get("text") or out.get("data", {}).get("text/plain", "")) for out in cell["outputs"])
+    text = "\n".join(texts).rstrip()
+    return [f"```\n{text}\n```"] if text else []

@@ -1,0 +1,109 @@
+"""The live lab, in a browser."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+import urllib3
+from playwright.sync_api import expect
+from small_notebooks import cell, write_notebook
+
+from facepaper.report.sources import find_notebooks, read_notebook
+
+PATIENCE = 120_000  # milliseconds
+SLOW = """
+import time
+from facepaper.support.progress import progress
+
+for _ in progress(range(2), "Outer work"):
+    for _ in progress(range(20), "Inner work"):
+        time.sleep(0.1)
+print("finished")
+"""
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """The address that ``facepaper lab`` prints, and the folder that it serves."""
+    home = tmp_path_factory.mktemp("lab")
+    own = dict.fromkeys(("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"), str(home))
+    environment = {name: value for name, value in os.environ.items() if name != "FACEPAPER_STATIC"} | own
+    command = [sys.executable, "-m", "facepaper", "lab", "--ip", "127.0.0.1", "--no-browser", "--allow-root"]
+    command += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]  # it asks no other host
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    with subprocess.Popen(command, cwd=home, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            lines = (re.search(r"http://127.0.0.1:\d+/\S*token=\w+", line) for line in server.stderr)
+            address = next(filter(None, lines))[0]
+            urllib3.request("GET", address, retries=urllib3.Retry(10, backoff_factor=0.1))  # once it listens
+            yield address, home / "facepaper-notebooks"
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1200, "height": 9000})  # so that every cell is drawn
+    page.set_default_timeout(PATIENCE)
+    expect.set_options(timeout=PATIENCE)
+    yield page
+    page.close()
+
+
+def open_notebook(page, address, name):
+    page.goto(re.sub(r"/lab/.*\?", f"/lab/tree/{name}?reset&", address))
+    page.get_by_text("| Idle").wait_for()
+
+
+def menu(page, title, item):
+    page.locator(".lm-MenuBar-item", has_text=title).click()
+    page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+
+
+def save(page):
+    with page.expect_response(lambda reply: reply.request.method == "PUT" and "/contents/" in reply.url):
+        page.keyboard.press("ControlOrMeta+s")
+
+
+def test_the_printed_address_opens_00_with_its_solutions_folded(page, lab):
+    page.goto(lab[0])
+    expect(page.locator(".jp-Notebook h1")).to_contain_text("00 · Start here")
+    folded = page.locator(".jp-Notebook details").first
+    expect(folded.locator("summary")).to_be_visible()
+    expect(folded.locator("pre")).to_be_hidden()
+    folded.locator("summary").click()
+    expect(folded.locator("pre")).to_contain_text("mistakes =")
+
+
+def test_a_moved_slider_survives_saving_and_reopening(page, lab):
+    name = find_notebooks(["03"])[0].name
+    open_notebook(page, lab[0], name)
+    menu(page, "Run", "Run All Cells")
+    expect(page.get_by_text("Not tried: the answer is still blank.")).to_have_count(3)
+    picture = page.locator(".jp-CodeCell", has_text="slider(draw").locator("img")
+    first = picture.get_attribute("src")
+    page.locator(".noUi-handle").press("ArrowRight")
+    expect(picture).not_to_have_attribute("src", first)
+    moved = picture.get_attribute("src")
+    save(page)
+    menu(page, "File", "Close and Shut Down Notebook…")
+    page.locator(".jp-Dialog .jp-mod-accept").click()
+    expect(picture).to_have_count(0)
+    open_notebook(page, lab[0], name)
+    expect(picture).to_be_visible()
+    assert picture.get_attribute("src").strip() == moved.strip()
+    expect(page.get_by_text("Error displaying widget")).to_have_count(0)
+
+
+def test_progress_is_one_bar_that_goes_away(page, lab):
+    path = write_notebook(lab[1] / "slow.ipynb", cell(SLOW))
+    open_notebook(page, lab[0], path.name)
+    menu(page, "Run", "Run All Cells")
+    output = page.locator(".jp-OutputArea")
+    expect(output).to_have_text(re.compile(r"^Outer work: [^:]*\d/2 \[[^]]*\]$"))
+    expect(output).to_have_text("finished")
+    save(page)
+    assert "work" not in str(read_notebook(path)["cells"][0]["outputs"])
