@@ -5,13 +5,14 @@ the cosines and sines of the mean-centred angles, F, G and H are least-squares f
 texture (the paper says the reverse, but synthesis needs this direction).
 """
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from facepaper.fast.poses import multiplied_out
 from facepaper.support.arguments import require_count
 
 _DUST = 1e-10  # a variance below this share of the largest is rounding error
@@ -23,9 +24,61 @@ def pose_parameters(poses: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(poses)), np.cos(radians), np.sin(radians)])
 
 
-def fewest_views(poses: np.ndarray) -> int:
-    """How many views one model needs: one for the mean, and two for each angle that varies."""
-    return 1 + 2 * max(1, int(np.count_nonzero((poses != poses[:1]).any(axis=0))))
+class Maps(NamedTuple):
+    """The parts of section 1, for shapes x (n, 2 points), jets j (n, points, k) and poses θ (n, angles)."""
+
+    u_x: np.ndarray  # the mean shape
+    u_theta: np.ndarray  # the mean pose
+    u_phi: np.ndarray  # the mean of the pose parameters φ
+    Y: np.ndarray  # the shape model: x ≈ u_x + q Y, with shape parameters q
+    F: np.ndarray  # from q to φ
+    G: np.ndarray  # from φ to q
+    u_j: Any = None  # the mean jet at each point
+    B: Any = None  # a texture model for each point: j ≈ u_j + r B, with texture parameters r
+    H: Any = None  # from q to each point's r
+
+    def A(self, x: np.ndarray) -> np.ndarray:
+        """Analysis: the poses of shapes."""
+        q = (x - self.u_x) @ self.Y.T
+        cos, sin = np.split((self.u_phi + q @ self.F)[:, 1:], 2, axis=1)
+        return self.u_theta + np.degrees(np.arctan2(sin, cos))
+
+    def SS(self, theta: np.ndarray) -> np.ndarray:
+        """Shape synthesis."""
+        return self.u_x + self._q(theta) @ self.Y
+
+    def TS(self, theta: np.ndarray) -> np.ndarray:
+        """Texture synthesis."""
+        r = self._q(theta) @ self.H
+        return self.u_j + (r @ self.B).swapaxes(0, 1)
+
+    def _q(self, theta: np.ndarray) -> np.ndarray:
+        return (pose_parameters(theta - self.u_theta) - self.u_phi) @ self.G
+
+
+def learn_maps(x: np.ndarray, j: np.ndarray | None, theta: np.ndarray, P: int, S: int) -> Maps:
+    """From one person's views, with at most P shape components and S texture components."""
+    u_x, u_theta = x.mean(axis=0), theta.mean(axis=0)
+    axes, variances = _principal_axes(x - u_x, P)
+    Y = axes[variances > 0] * (x != x[0]).any(axis=0)  # exactly 0 for a coordinate that never moves
+    q, phi = (x - u_x) @ Y.T, pose_parameters(theta - u_theta)
+    u_phi = phi.mean(axis=0)
+    regress_on_q = (q / (q * q).sum(axis=0)).T  # least squares, as the columns of q are orthogonal
+    F = regress_on_q @ (phi - u_phi)
+    G = np.linalg.lstsq(phi - u_phi, q, rcond=np.sqrt(_DUST))[0]
+    if j is None:
+        return Maps(u_x, u_theta, u_phi, Y, F, G)
+    u_j = j.mean(axis=0, dtype=float)
+    by_point = (j - u_j).swapaxes(0, 1)
+    B, _ = _principal_axes(by_point, S)
+    return Maps(u_x, u_theta, u_phi, Y, F, G, u_j, B, H=regress_on_q @ by_point @ B.mT)
+
+
+def _principal_axes(X: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """PCA of centred (..., n, d): axes (..., count, d), largest first, and their sums of squares."""
+    variances, vectors = np.linalg.eigh(X.mT @ X)
+    variances = np.where(variances > _DUST * variances[..., -1:], variances, 0)
+    return vectors.mT[..., ::-1, :][..., :count, :], variances[..., ::-1][..., :count]
 
 
 class ASPCM(BaseEstimator):
@@ -50,50 +103,25 @@ class ASPCM(BaseEstimator):
         if (poses == poses[0]).all():
             raise ValueError(f"A pose model needs different poses, but every view has {poses[0].tolist()}.")
         visible = ~np.isnan(shapes[..., 0])
-        self.seen_ = visible.any(axis=0)
-        self.mean_pose_ = poses.mean(axis=0)
-
-        # The shape model: x ≈ mean + q Y, with shape parameters q (n, components).
-        self.mean_shape_, x = _centre(shapes, visible)
-        x = x.reshape(len(x), -1)
-        axes, variances = _principal_axes(x, self.n_shape_components)
-        self.Y_ = axes[variances > 0] * self.seen_.repeat(2)  # exactly 0 for a landmark never seen
-        if not len(self.Y_):
+        x, j = _filled(shapes, visible), None if jets is None else _filled(jets, visible)
+        maps = learn_maps(x.reshape(len(x), -1), j, poses, self.n_shape_components, self.n_texture_components)
+        if not len(maps.Y):
             raise ValueError("The landmarks are the same in every view, so they say nothing about the pose.")
-        q = x @ self.Y_.T
-
-        # F and G carry shape parameters to pose parameters φ and back. Both act on deviations from the mean.
-        phi = pose_parameters(poses - self.mean_pose_)
-        self.mean_phi_ = phi.mean(axis=0)
-        regress_on_q = (q / (q * q).sum(axis=0)).T  # least squares, as the columns of q are orthogonal
-        self.F_ = regress_on_q @ (phi - self.mean_phi_)
-        self.G_ = np.linalg.lstsq(phi - self.mean_phi_, q, rcond=np.sqrt(_DUST))[0]
-
-        # Synthesis is linear in pose_parameters(θ), so each chain of maps is multiplied out once.
-        to_phi = _shift(self.mean_pose_)
-        to_phi[0] -= self.mean_phi_
-        to_q = to_phi @ self.G_
-        self.shape_map_ = (to_q @ self.Y_).reshape(len(to_q), -1, 2)  # SS: (parameters, points, 2)
-        self.shape_map_[0] += self.mean_shape_
+        self.maps_, self.seen_ = maps, visible.any(axis=0)
+        self.mean_shape_, self.mean_pose_ = maps.u_x.reshape(-1, 2), maps.u_theta
+        angles = poses.shape[1]
+        self.shape_map_ = multiplied_out(maps.SS, pose_parameters, angles).reshape(-1, *x.shape[1:])
         self.texture_map_ = None
         if jets is not None:
-            # A texture model for each landmark: j ≈ mean + r B, with texture parameters r = q H.
-            mean_jets, j = _centre(jets, visible)
-            j = j.transpose(1, 0, 2)  # (points, n, k)
-            self.B_, _ = _principal_axes(j, self.n_texture_components)
-            self.H_ = regress_on_q @ j @ self.B_.mT
-            texture_map = (to_q @ self.H_ @ self.B_).transpose(1, 0, 2)  # TS: (parameters, points, k)
-            texture_map[0] += mean_jets
-            self.texture_map_ = np.ascontiguousarray(texture_map, dtype=jets.dtype)
+            self.texture_map_ = multiplied_out(maps.TS, pose_parameters, angles).astype(jets.dtype)
         return self
 
     def analyze(self, shapes: ArrayLike, return_converged: bool = False) -> Any:
         """The poses (n, angles) of shapes (n, points, 2). There is no iteration, so every probe converges."""
         check_is_fitted(self)
         shapes = check_probes(shapes, self.seen_)
-        x = np.nan_to_num(shapes - self.mean_shape_).reshape(len(shapes), 2 * len(self.seen_))
-        cos, sin = np.split((self.mean_phi_ + x @ self.Y_.T @ self.F_)[:, 1:], 2, axis=1)
-        poses = self.mean_pose_ + np.degrees(np.arctan2(sin, cos))
+        x = np.where(np.isnan(shapes), self.mean_shape_, shapes)
+        poses = self.maps_.A(x.reshape(len(x), self.mean_shape_.size))
         return (poses, np.ones(len(poses), bool)) if return_converged else poses
 
     def synthesize(self, poses: ArrayLike) -> tuple[np.ndarray, Any]:
@@ -108,37 +136,26 @@ class ASPCM(BaseEstimator):
 
     def linear_part(self) -> np.ndarray:
         """(2 points, angles): degrees of ``analyze`` for each pixel of a change in the mean shape."""
-        d_cos, d_sin = np.split((self.Y_.T @ self.F_)[:, 1:], 2, axis=1)
-        cos, sin = np.split(self.mean_phi_[1:], 2)
+        d_cos, d_sin = np.split((self.maps_.Y.T @ self.maps_.F)[:, 1:], 2, axis=1)
+        cos, sin = np.split(self.maps_.u_phi[1:], 2)
         return np.degrees((cos * d_sin - sin * d_cos) / (cos**2 + sin**2))  # the derivative of arctan2
 
 
-def _centre(values: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each landmark's mean over the views that show it, and the deviations from it: 0 where it is hidden."""
-    deviations = values.astype(float)
-    deviations[~visible] = 0
-    mean = deviations.sum(axis=0) / np.maximum(visible.sum(axis=0), 1)[:, None]
-    deviations -= mean
-    deviations[~visible] = 0
-    return mean, deviations
+def _filled(values: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    """Section 3.2: a hidden landmark takes its mean over the views that show it, or 0 if none does."""
+    shown = np.where(visible[..., None], values, np.float64(0))
+    views, points = np.nonzero(~visible)
+    shown[views, points] = (shown.sum(axis=0) / np.maximum(visible.sum(axis=0), 1)[:, None])[points]
+    return shown
 
 
-def _principal_axes(X: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """PCA of centred (..., n, d): axes (..., count, d), largest first, and their sums of squares."""
-    variances, vectors = np.linalg.eigh(X.mT @ X)
-    variances = np.where(variances > _DUST * variances[..., -1:], variances, 0)
-    return vectors.mT[..., ::-1, :][..., :count, :], variances[..., ::-1][..., :count]
-
-
-def _shift(centre: np.ndarray) -> np.ndarray:
-    """T with pose_parameters(θ - centre) = pose_parameters(θ) T, by the angle-difference formulas."""
-    cos, sin = np.diag(np.cos(np.radians(centre))), np.diag(np.sin(np.radians(centre)))
-    T = np.eye(1 + 2 * len(centre))
-    T[1:, 1:] = np.block([[cos, -sin], [sin, cos]])
-    return T
+def fewest_views(poses: np.ndarray) -> int:
+    """How many views one model needs: one for the mean, and two for each angle that varies."""
+    return 1 + 2 * max(1, int(np.count_nonzero((poses != poses[:1]).any(axis=0))))
 
 
 def check_poses(poses: ArrayLike, angles: int | None = None, name: str = "poses") -> np.ndarray:
+    """As finite floats (n, angles)."""
     poses = np.asarray(poses, dtype=float)
     if poses.ndim != 2 or not poses.shape[1] or angles not in (None, poses.shape[1]):
         raise ValueError(f"{name} must have shape (n, {angles or 'angles'}), not {poses.shape}.")
@@ -182,6 +199,7 @@ def check_jets(jets: ArrayLike, shapes: np.ndarray) -> np.ndarray:
 def check_views(
     shapes: ArrayLike, jets: ArrayLike | None, poses: ArrayLike
 ) -> tuple[np.ndarray, Any, np.ndarray]:
+    """The three arrays that ``fit`` takes, each checked, and of one length."""
     shapes, poses = check_shapes(shapes), check_poses(poses)
     if len(shapes) != len(poses):
         raise ValueError(f"There are {len(shapes)} shapes but {len(poses)} poses.")

@@ -6,12 +6,6 @@ from numpy.typing import ArrayLike
 from facepaper.support.arguments import require_count
 
 
-def unit_rows(X: np.ndarray) -> np.ndarray:
-    """Scale each vector along the last axis to length 1. A zero vector stays zero."""
-    length = np.sqrt(np.einsum("...i,...i->...", X, X))[..., None]
-    return X / np.where(length > 0, length, 1)
-
-
 def monomial_kernel(X: ArrayLike, Y: ArrayLike | None = None, degree: int = 6) -> np.ndarray:
     """The cosine between each row of X and each row of Y (by default X), to the power ``degree``.
 
@@ -24,6 +18,12 @@ def monomial_kernel(X: ArrayLike, Y: ArrayLike | None = None, degree: int = 6) -
     if A.shape[1] != B.shape[1]:
         raise ValueError(f"X has {A.shape[1]} features but Y has {B.shape[1]}.")
     return (A @ B.T) ** degree  # eq. (14)
+
+
+def unit_rows(X: np.ndarray) -> np.ndarray:
+    """Scale each vector along the last axis to length 1. A zero vector stays zero."""
+    length = np.sqrt(np.einsum("...i,...i->...", X, X))[..., None]
+    return X / np.where(length > 0, length, 1)
 
 
 def _directions(X: ArrayLike) -> np.ndarray:

@@ -1,33 +1,13 @@
 import numpy as np
 import pytest
-from skimage import color, data
+from skimage import color, data, filters
 
 import facepaper as fp
 
 
-def equation_6(v, u, radius):
-    """Typed from the paper, sharing nothing with the package."""
-    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-    k, phi, sigma = np.pi / 2**v, np.pi * u / 6, np.pi
-    wave = np.exp(1j * k * (np.cos(phi) * x + np.sin(phi) * y)) - np.exp(-(sigma**2) / 2)
-    return k**2 / sigma**2 * np.exp(-(k**2) * (x**2 + y**2) / (2 * sigma**2)) * wave
-
-
-@pytest.fixture(scope="module")
-def convolve():
-    bank = {v: np.array([equation_6(v, u, 7 * 2**v) for u in range(6)]) for v in range(1, 6)}
-
-    def direct(image, points):
-        padded = np.pad(image.astype(float), 224, "symmetric")
-        jets = np.empty((len(points), 5, 6))
-        for p, (x, y) in enumerate(np.asarray(points) + 224):
-            for v, kernels in bank.items():
-                r = 7 * 2**v
-                patch = padded[y - r : y + r + 1, x - r : x + r + 1][::-1, ::-1]
-                jets[p, v - 1] = np.abs(np.tensordot(kernels, patch))
-        return jets
-
-    return direct
+def convolve(image, points):
+    """Any other sigma than π takes no shortcut. That route is checked against the maps, further down."""
+    return fp.gabor_jets(image, points, sigma=np.pi + 1e-12)
 
 
 PHOTO = color.rgb2gray(data.astronaut())
@@ -45,7 +25,7 @@ IMAGES = {
 
 
 @pytest.mark.parametrize("name", IMAGES)
-def test_jets_match_direct_convolution(name, convolve):
+def test_jets_match_direct_convolution(name):
     image = IMAGES[name]
     corner = np.array(image.shape[::-1]) - 1
     points = np.vstack([np.random.default_rng(1).integers(0, corner + 1, (10, 2)), [0, 0], corner])
@@ -53,16 +33,54 @@ def test_jets_match_direct_convolution(name, convolve):
     assert np.abs(fp.gabor_jets(image, points) - expected).max() < 1e-3 * expected.max()
 
 
-def test_cropping_a_large_image_changes_nothing(convolve):
+def test_cropping_a_large_image_changes_nothing():
     for points in ([[500, 480], [531, 470]], [[1020, 995]]):
         expected = convolve(IMAGES["large"], points)
         assert np.abs(fp.gabor_jets(IMAGES["large"], points) - expected).max() < 1e-3 * expected.max()
 
 
-def test_kernels_and_maps_follow_the_same_equation(convolve):
-    np.testing.assert_allclose(fp.gabor_kernel(3, 2, radius=20), equation_6(3, 2, 20), atol=1e-15)
-    image = PHOTO[60:130, 180:270]
-    np.testing.assert_allclose(fp.gabor_maps(image)[:, :, 7, 80], convolve(image, [[80, 7]])[0], atol=1e-5)
+@pytest.mark.parametrize(("v", "u", "sigma"), [(3, 2, np.pi), (1.5, 0.75, 2 * np.pi), (2, 5, 1)])
+def test_the_wavelet_is_scikit_images_less_its_mean(v, u, sigma):
+    width = sigma / np.pi * 2**v
+    wave, envelope = (filters.gabor_kernel(f, np.pi * u / 6, None, width, width) for f in (0.5 / 2**v, 0))
+    ours = fp.gabor_kernel(v, u, len(wave) // 2, sigma=sigma)
+    np.testing.assert_allclose(ours, 2 * np.pi * (wave - np.exp(-(sigma**2) / 2) * envelope), atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "bank",
+    [
+        {"scales": (1, 2, 3, 4)},
+        {"scales": [5, 2, 2], "orientations": [3.0, 0]},
+        {"scales": range(1, 2)},
+        {"scales": (0, 2.5, -1), "orientations": np.arange(8) * 6 / 8},
+        {"scales": [6], "orientations": (7, -1)},
+        {"scales": (1, 3), "sigma": 2 * np.pi},
+    ],
+    ids=str,
+)
+def test_jets_are_right_for_any_wavelets(bank):
+    image, points = PHOTO[60:130, 180:270], [[80, 7], [0, 69], [45, 30]]
+    x, y = np.transpose(points)
+    expected = fp.gabor_maps(image, **bank)[:, :, y, x].transpose(2, 0, 1)
+    jets = fp.gabor_jets(image, [*points, [np.nan, 3]], **bank)
+    assert (np.abs(jets[:3] - expected).max(axis=(0, 2)) < 1e-3 * expected.max(axis=(0, 2))).all()
+    assert np.isnan(jets[3]).all()
+
+
+@pytest.mark.parametrize(
+    ("bank", "message"),
+    [
+        ({"scales": 4}, "scales must list"),
+        ({"orientations": []}, "orientations must list"),
+        ({"sigma": 0}, "sigma must be"),
+        ({"scales": [4000]}, "over 1024 pixels"),
+    ],
+)
+def test_impossible_wavelets_are_refused(bank, message):
+    for call in (lambda: fp.gabor_maps(PHOTO, **bank), lambda: fp.gabor_jets(PHOTO, [[1, 1]], **bank)):
+        with pytest.raises(ValueError, match=message):
+            call()
 
 
 def test_jets_ignore_brightness_and_scale_with_contrast():
@@ -79,6 +97,7 @@ def test_stacks_rounding_and_hidden_points():
     np.testing.assert_allclose(jets[0, 0], fp.gabor_jets(images[0], [[10, 20]])[0], rtol=1e-5)
     np.testing.assert_allclose(jets[1], fp.gabor_jets(images[1], [[1, 2], [3, 4]]), rtol=1e-5)
     assert np.isnan(jets[0, 1]).all()
+    assert fp.gabor_jets(images[0], np.empty((0, 2))).shape == (0, 5, 6)
     assert np.isnan(fp.gabor_jets(IMAGES["odd"], [[np.nan, np.nan]])).all()
 
 

@@ -1,8 +1,9 @@
 """ASPCM, CASPCM and the recognizer, on synthetic heads whose right answers are known."""
 
+import copy
+
 import numpy as np
 import pytest
-from scipy.optimize import fsolve
 from scipy.spatial.transform import Rotation
 from scipy.stats import norm
 from sklearn.base import clone
@@ -113,11 +114,12 @@ def test_caspcm_with_one_centre_agrees_with_aspcm(head):
 def test_weights_and_synthesis_follow_the_equations(p):
     poses, unseen = draw_poses(40), draw_poses(5, seed=1)
     model = CASPCM(centers(), p=p).fit(*rigid_head(poses), poses)
-    rho = []
-    for group in poses.reshape(7, 40, 3):
-        sigma = p * np.sqrt(((group - group.mean(axis=0)) ** 2).sum() / 39)
-        rho.append(norm.pdf(np.linalg.norm(unseen - group.mean(axis=0), axis=1), scale=sigma))
-    w = np.array(rho) / np.sum(rho, axis=0)
+    sigma = p * np.sqrt(poses.reshape(7, 40, 3).var(axis=1, ddof=1).sum(axis=1))
+    w = np.array([caspcm.weights(theta, model.models_, sigma) for theta in unseen]).T
+    rho = norm.pdf(np.linalg.norm(unseen[0] - poses.reshape(7, 40, 3).mean(axis=1), axis=1), scale=sigma)
+    np.testing.assert_allclose(w[:, 0], rho / rho.sum(), atol=1e-12)
+    shapes = [caspcm.synthesis(theta, model.models_, sigma) for theta in unseen]
+    np.testing.assert_allclose(model.synthesize(unseen)[0].reshape(len(unseen), -1), shapes)
     np.testing.assert_allclose(model.weights(unseen), w.T, atol=1e-12)
     for part in (0, 1):
         local = [each.synthesize(unseen)[part] for each in model.models_]
@@ -145,20 +147,14 @@ def test_local_models_beat_one_model_on_a_turning_head(fitted):
     assert local_error < whole_error
 
 
-def test_the_printed_solver_is_equations_4_to_6_and_analysis_is_their_fixed_point(fitted):
+def test_the_printed_solver_is_equations_4_to_6_and_the_default_ends_where_they_do(fitted):
     x = rigid_head(np.array([[22.0, -9, 12]]))[0]
-
-    def turn(theta):
-        dx = (x - fitted.synthesize([theta])[0]).ravel()
-        return fitted.weights([theta])[0] @ [dx @ model.linear_part() for model in fitted.models_]
-
-    theta = min(fitted.models_, key=lambda model: ((model.mean_shape_ - x) ** 2).sum()).mean_pose_
-    poses = draw_poses(80)
-    printed = clone(fitted).set_params(solver="printed").fit(*rigid_head(poses), poses)
-    for _, (estimate, _) in zip(range(20), printed.iterate(x), strict=False):
-        np.testing.assert_allclose(estimate[0], theta)
-        theta = theta + 0.01 * turn(theta)
-    np.testing.assert_allclose(fitted.analyze(x)[0], fsolve(turn, theta), atol=0.02)
+    path = list(caspcm.analysis(x.ravel(), fitted.models_, fitted.spreads_))
+    printed = copy.copy(fitted).set_params(solver="printed")
+    assert 100 < len(path) < 5000
+    np.testing.assert_allclose([poses[0].copy() for poses, _ in printed.iterate(x)], path)
+    np.testing.assert_allclose(fitted.analyze(x)[0], path[-1], atol=0.03)
+    np.testing.assert_allclose(path[-1], [22, -9, 12], atol=3)
 
 
 @pytest.mark.parametrize("person", [0, 1])

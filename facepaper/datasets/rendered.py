@@ -7,7 +7,7 @@ from facepaper.datasets.faces import Faces
 from facepaper.datasets.schemes import from_68
 from facepaper.rendering.expressions import EXPRESSIONS
 from facepaper.support.cache import cached
-from facepaper.support.progress import progress
+from facepaper.support.parallel import run_all
 
 _NOTES = ("Rendered faces. The landmarks are vertices of the mesh, with a pixel of simulated marking error.",)
 _AR_SHOTS = {"neutral": "neutral", "smile": "happiness", "anger": "anger", "left light": "neutral"}
@@ -45,8 +45,8 @@ def _photograph(seeds: range, shots: dict[str, str], takes: int) -> tuple[np.nda
     from facepaper.rendering.expressions import one_take, personal_style
     from facepaper.rendering.head import random_head
 
-    images, marks = [], []
-    for seed in progress(seeds, "Rendering"):
+    def sitting(seed: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        images, marks = [], []
         head, rng = random_head(seed), np.random.default_rng([seed, 1])
         style, posture = personal_style(rng), rng.normal(0, (1.5, 2, 1))
         for shot in np.repeat(list(shots), takes):
@@ -63,4 +63,7 @@ def _photograph(seeds: range, shots: dict[str, str], takes: int) -> tuple[np.nda
             )
             images.append(image)
             marks.append(np.round(points + rng.normal(0, 0.8, points.shape), 2).clip(0, 255))
-    return np.array(images), np.array(marks)
+        return images, marks
+
+    images, marks = zip(*run_all(sitting, seeds, "Rendering"), strict=True)
+    return np.concatenate(images), np.concatenate(marks)

@@ -1,31 +1,132 @@
-"""Separable filtering at a few points, on an image pyramid: the engine under ``gabor_jets``.
+"""Jets of the paper's own wavelets, from an image pyramid: the engine under ``gabor_jets``.
 
-The widest wavelet covers 250 x 250 pixels, but holds only low frequencies. It can therefore be applied to
-a blurred image of an eighth the size, with taps fitted to undo the blur. Every scale then costs one
-32 x 32 patch, and the result differs from direct convolution by under 1e-3 of the largest magnitude.
+The envelope of eq. (6) is round, so a wavelet is a wave along x times a wave along y, less a small multiple
+of the bare envelope. The widest covers 250 x 250 pixels, but holds only low frequencies. It can therefore be
+applied to a blurred image of an eighth the size, with taps fitted to undo the blur. Every scale then costs
+one 32 x 32 patch, and the result differs from direct convolution by under 1e-3 of the largest magnitude.
 """
 
-from collections.abc import Callable
+import functools
 
 import numpy as np
-from numba import njit
 
-_BLUR = np.array([1, 7, 21, 35, 35, 21, 7, 1], dtype=np.float32) / 128
-_LEVELS = 4
-_STEP = 2 ** (_LEVELS - 1)  # pixels of the image in one pixel of the coarsest level
+SIGMA = np.pi  # the only width, scales and orientations that the pyramid is right for
+SCALES = (1, 2, 3, 4, 5)
+ORIENTATIONS = (0, 1, 2, 3, 4, 5)
+
+_LEVELS = (0, 0, 1, 2, 3)  # how often the image is halved for each scale
+_STEP = 2 ** _LEVELS[-1]  # pixels of the image in one pixel of the coarsest level
+_SHARES = np.cos(np.pi * np.array([3, 2, 1, 0]) / 6)  # of the wave vector that lie along an axis, up to sign
+_BLUR = np.array([1, 7, 21, 35, 35, 21, 7, 1]) / 128
 _PATCH = 32
-_BATCH = 16  # images converted to float32 at once
 _REACH = (_PATCH // 2 + 4) * _STEP  # no pixel farther from a point than this can affect it
+_BAND = 16  # rows or columns of a halved image made by one product
+_BATCH = 256  # points filtered at once, whose patches stay in the processor's cache
 
 
-def coarse_taps(filters: Callable[[np.ndarray], np.ndarray], level: int) -> np.ndarray:
-    """Taps on one pyramid level that act like ``filters(offsets)`` on the image, by least squares.
+def jets(images: np.ndarray, points: np.ndarray, scales: int = len(SCALES)) -> np.ndarray:
+    """(images, points, the first ``scales``, orientations) at whole-numbered points inside the images."""
+    out = np.empty((*points.shape[:2], scales, len(ORIENTATIONS)), np.float32)
+    as_given = max(images.shape[1:]) <= 2 * _REACH and not np.any(np.mod(images.shape[1:], _STEP))
+    count = max(1, _BATCH // max(points.shape[1], 16)) if as_given else 1
+    for start in range(0, len(images) if out.size else 0, count):
+        rows = slice(start, start + count)
+        batch, where = (images[rows], points[rows]) if as_given else _in_reach(images[start], points[start])
+        if batch.dtype != np.float32:  # the wavelets ignore brightness, and float32 is more exact without it
+            batch = batch - batch[:, :1, :1].astype(float)
+        with np.errstate(all="ignore"):
+            out[rows] = _filter(np.ascontiguousarray(batch, np.float32), where, scales)
+    return out
 
-    Returns (position, filters, taps), with a set for each position of a point within a coarse pixel.
+
+def _in_reach(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A batch of one image: cropped to what the points can see, and mirrored to a size that halves well."""
+    size = np.array(image.shape)
+    start = np.maximum((points.min(axis=0)[::-1] - _REACH) // _STEP * _STEP, 0)
+    stop = (points.max(axis=0)[::-1] + _REACH) // _STEP * _STEP
+    stop = np.where(size % _STEP, stop, np.minimum(stop, size))
+    missing = [(0, length) for length in np.maximum(stop - size, 0)]
+    region = np.pad(image[start[0] : stop[0], start[1] : stop[1]], missing, "symmetric")
+    return region[None], points[None] - start[::-1]
+
+
+def _filter(images: np.ndarray, points: np.ndarray, scales: int) -> np.ndarray:
+    (count, height, width), x, y = images.shape, points[..., 0], points[..., 1]
+    products = np.empty((scales, *x.shape, 8, 8), np.float32)  # of each y filter and each x filter
+    for scale, level in enumerate(_LEVELS[:scales]):
+        (tops, down, _), (lefts, _, across) = _taps(scale, height), _taps(scale, width)
+        if level:
+            images = _halve(images)
+        if level or not scale:
+            patches = _patches(images)[np.arange(count)[:, None], tops[y], lefts[x]].view(np.float32)
+            patches = patches.reshape(*x.shape, down.shape[2], across.shape[1])
+        np.matmul(down[y] @ patches, across[x], out=products[scale])
+    if not np.isfinite(images.sum()):
+        raise ValueError("The image holds NaN or infinite values.")
+    parts = np.square(products.reshape(-1, 64) @ _mix()).reshape(scales, *x.shape, 2, -1)
+    return np.sqrt(parts[..., 0, :] + parts[..., 1, :]).transpose(1, 2, 0, 3)
+
+
+def _patches(images: np.ndarray) -> np.ndarray:
+    """A view [image, top, left] of every patch. Each row is one opaque item, which is quick to copy."""
+    (count, height, width), strides = images.shape, images.strides
+    rows, columns = min(height, _PATCH), min(width, _PATCH)
+    shape = count, height - rows + 1, width - columns + 1, rows
+    return np.ndarray(shape, f"V{4 * columns}", images, strides=(*strides, strides[1]))
+
+
+def _halve(images: np.ndarray) -> np.ndarray:
+    """Blur, and keep every second row and column."""
+    count, height, width = images.shape
+    flat = np.empty((count, height // 2, width), np.float32)
+    for made, read, weights, _ in _bands(height):
+        np.matmul(weights, images[:, read], out=flat[:, made])
+    small = np.empty((count, height // 2, width // 2), np.float32)
+    for made, read, _, weights in _bands(width):
+        np.matmul(flat[..., read], weights, out=small[..., made])
+    return small
+
+
+def _mirror(index: np.ndarray, size: int) -> np.ndarray:
+    return np.minimum(index % (2 * size), (-1 - index) % (2 * size))
+
+
+@functools.lru_cache(maxsize=64)
+def _bands(size: int) -> list[tuple[slice, slice, np.ndarray, np.ndarray]]:
+    """The matrix that halves an axis, in pieces without most of its zeros: as they are, and transposed."""
+    sources = _mirror(2 * np.arange(size // 2)[:, None] + np.arange(-3, 5), size)
+    pieces = []
+    for start in range(0, size // 2, _BAND):
+        band = sources[start : start + _BAND]
+        read = slice(band.min(), band.max() + 1)
+        weights = (_BLUR @ (band[..., None] == np.r_[read])).astype(np.float32)
+        pieces.append((slice(start, start + _BAND), read, weights, weights.T.copy()))
+    return pieces
+
+
+@functools.lru_cache(maxsize=20)
+def _taps(scale: int, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each pixel along an axis: where its patch starts, its (filters, taps), and those transposed.
+
+    A patch stays inside the image, and taps that would fall outside are added to their mirror images.
     """
-    step = 2**level
+    level, pixels = _LEVELS[scale], np.arange(size)
+    length = min(size >> level, _PATCH)
+    wanted = (pixels >> level) - _PATCH // 2
+    starts = wanted.clip(0, (size >> level) - length)
+    taps = _free_taps(scale)[pixels % _STEP]
+    edge = np.flatnonzero((starts != wanted) | (length < _PATCH))
+    falls_on = _mirror(wanted[edge, None] + np.arange(_PATCH), size >> level) - starts[edge, None]
+    taps[edge, :, :length] = taps[edge] @ (falls_on[..., None] == np.arange(length)).astype(np.float32)
+    return starts, np.ascontiguousarray(taps[..., :length]), taps[..., :length].mT.copy()
+
+
+@functools.cache
+def _free_taps(scale: int) -> np.ndarray:
+    """(position in a coarse pixel, filters, taps), fitted to act like the filters on the whole image."""
+    step = 2 ** _LEVELS[scale]
     footprints = np.eye(_PATCH)  # row j: what coarse pixel j of the patch takes from each finer pixel
-    for _ in range(level):
+    for _ in range(_LEVELS[scale]):
         spread = np.kron(footprints, [1, 0])[:, :-1]
         footprints = np.array([np.convolve(row, _BLUR) for row in spread])
     footprints = np.pad(footprints, [(0, 0), (_PATCH * step // 2,) * 2])  # room for the filters' tails
@@ -33,132 +134,26 @@ def coarse_taps(filters: Callable[[np.ndarray], np.ndarray], level: int) -> np.n
     # Match the response to each single pixel and, above all, to smooth shading, where cut tails would show.
     shading = np.vander(offsets / (4 * step), 3) * 10
     solve = np.linalg.pinv(np.hstack([footprints, footprints @ shading]))
-    targets = np.array([filters(offsets - x % step) for x in range(_STEP)])
+    targets = np.array([_filters(SCALES[scale], offsets - x % step) for x in range(_STEP)])
     return (np.concatenate([targets, targets @ shading], axis=-1) @ solve).astype(np.float32)
 
 
-def magnitudes(images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray) -> np.ndarray:
-    """(images, points, scales, orientations), from each scale's taps and the weights of their products."""
-    out = np.full((*points.shape[:2], len(taps), mix.shape[1] // 2), np.nan, dtype=np.float32)
-    as_given = max(images.shape[1:]) <= 2 * _REACH and not (
-        images.shape[1] % _STEP or images.shape[2] % _STEP
-    )
-    count = _BATCH if as_given else 1
-    for start in range(0, len(images), count):
-        rows = slice(start, start + count)
-        batch, where = (
-            (images[rows], points[rows]) if as_given else _region_in_reach(images[start], points[start])
-        )
-        batch, where = np.require(batch, np.float32, ["C", "W"]), np.ascontiguousarray(where)
-        if not _filter_each(batch, where, taps, mix, out[rows]):
-            raise ValueError("The image holds NaN or infinite values.")
-    return out
+def _filters(v: int, x: np.ndarray) -> np.ndarray:
+    """Eight real filters: both parts of the factor of eq. (6) along one axis, for each share."""
+    k = np.pi / 2**v
+    waves = k / SIGMA * np.exp(-(k**2) * x**2 / (2 * SIGMA**2)) * np.exp(1j * k * _SHARES[:, None] * x)
+    return np.concatenate([waves.real, waves.imag])
 
 
-def _region_in_reach(image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A batch of one image: cropped to what the points can see, and mirrored to a size that halves well."""
-    if np.isnan(points).all(axis=0).any():
-        return np.zeros((1, _STEP, _STEP)), points[None]
-    size = np.array(image.shape)
-    start = np.maximum((np.nanmin(points, axis=0)[::-1].astype(int) - _REACH) // _STEP * _STEP, 0)
-    stop = (np.nanmax(points, axis=0)[::-1].astype(int) + _REACH) // _STEP * _STEP
-    stop = np.where(size % _STEP, stop, np.minimum(stop, size))
-    missing = [(0, length) for length in np.maximum(stop - size, 0)]
-    region = np.pad(image[start[0] : stop[0], start[1] : stop[1]], missing, "symmetric")
-    return region[None], points[None] - start[::-1]
+@functools.cache
+def _mix() -> np.ndarray:
+    """(64, 12): the six wavelets' real and then imaginary parts, from the products of two filters."""
 
+    def wave(share: float) -> np.ndarray:
+        which = np.isclose(_SHARES, abs(share))
+        return np.concatenate([which, which * np.copysign(1, share) * 1j])
 
-@njit(cache=True, nogil=True, inline="always")
-def _mirror(index: int, size: int) -> int:
-    while not 0 <= index < size:
-        index = -1 - index if index < 0 else 2 * size - 1 - index
-    return index
-
-
-@njit(cache=True, nogil=True)
-def _mirror_sides(wide: np.ndarray) -> np.ndarray:
-    """Fill the margins of half a patch to the left and right. Rows are mirrored as they are read."""
-    half, width = _PATCH // 2, wide.shape[1] - _PATCH
-    for x in range(half):
-        left, right = half + _mirror(x - half, width), half + _mirror(width + x, width)
-        for y in range(len(wide)):
-            wide[y, x], wide[y, half + width + x] = wide[y, left], wide[y, right]
-    return wide
-
-
-@njit(cache=True, nogil=True)
-def _with_margin(image: np.ndarray) -> np.ndarray:
-    height, width = image.shape
-    wide = np.empty((height, width + _PATCH), np.float32)
-    brightness = image[0, 0]  # the wavelets ignore it, and float32 is more exact without it
-    for y in range(height):
-        source, target = image[y], wide[y, _PATCH // 2 :]
-        for x in range(width):
-            target[x] = source[x] - brightness
-    return _mirror_sides(wide)
-
-
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
-def _halve(wide: np.ndarray) -> np.ndarray:
-    """Blur an image that has a margin, and keep every second row and column."""
-    height, width = len(wide), wide.shape[1] - _PATCH
-    small = np.empty((height // 2, width // 2 + _PATCH), np.float32)
-    line = np.empty(width + 6, np.float32)
-    b0, b1, b2, b3 = _BLUR[0], _BLUR[1], _BLUR[2], _BLUR[3]
-    start = _PATCH // 2 - 3
-    for y in range(height // 2):
-        r0, r7 = wide[_mirror(2 * y - 3, height), start:], wide[_mirror(2 * y + 4, height), start:]
-        r1, r6 = wide[_mirror(2 * y - 2, height), start:], wide[_mirror(2 * y + 3, height), start:]
-        r2, r5 = wide[_mirror(2 * y - 1, height), start:], wide[_mirror(2 * y + 2, height), start:]
-        r3, r4 = wide[2 * y, start:], wide[2 * y + 1, start:]
-        for x in range(width + 6):
-            line[x] = (
-                b0 * (r0[x] + r7[x]) + b1 * (r1[x] + r6[x]) + b2 * (r2[x] + r5[x]) + b3 * (r3[x] + r4[x])
-            )
-        for x in range(width // 2):
-            total = np.float32(0)
-            for tap in range(8):
-                total += _BLUR[tap] * line[2 * x + tap]
-            small[y, x + _PATCH // 2] = total
-    return _mirror_sides(small)
-
-
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
-def _filter(
-    image: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray, out: np.ndarray
-) -> bool:
-    """Fill ``out`` for one image. False if the image is not finite."""
-    scales, count, orientations = len(taps), taps.shape[2], out.shape[2]
-    patch = np.empty((_PATCH, taps.shape[3]), np.float32)
-    rows = np.empty((count, _PATCH), np.float32)
-    products = np.zeros((len(points), count, count), np.float32)
-    wide, level = _with_margin(image), 0
-    for scale in range(scales):
-        if scale > scales - _LEVELS:
-            wide, level = _halve(wide), level + 1
-        for p in range(len(points)):
-            if np.isnan(points[p, 0] + points[p, 1]):
-                products[p] = np.nan
-                continue
-            x, y = int(points[p, 0]), int(points[p, 1])
-            for i in range(_PATCH):
-                source = wide[_mirror((y >> level) - _PATCH // 2 + i, len(wide)), x >> level :]
-                for j in range(patch.shape[1]):  # a constant here would be unrolled, not vectorized
-                    patch[i, j] = source[j]
-            np.dot(taps[scale, y % _STEP], patch, rows)
-            np.dot(rows, taps[scale, x % _STEP].T, products[p])
-        parts = np.dot(products.reshape(len(points), count * count), mix)  # real parts, then imaginary
-        for p in range(len(points)):
-            for u in range(orientations):
-                out[p, scale, u] = np.sqrt(parts[p, u] ** 2 + parts[p, orientations + u] ** 2)
-    return bool(np.isfinite(wide.sum()))
-
-
-@njit(cache=True, nogil=True)
-def _filter_each(
-    images: np.ndarray, points: np.ndarray, taps: np.ndarray, mix: np.ndarray, out: np.ndarray
-) -> bool:
-    finite = True
-    for i in range(len(images)):
-        finite &= _filter(images[i], points[i], taps, mix, out[i])
-    return finite
+    envelope = np.exp(-(SIGMA**2) / 2) * np.outer(wave(0), wave(0))
+    angles = np.pi * np.array(ORIENTATIONS) / 6
+    mix = np.array([np.outer(wave(np.sin(phi)), wave(np.cos(phi))) - envelope for phi in angles])
+    return np.concatenate([mix.real, mix.imag]).reshape(12, 64).T.astype(np.float32, order="C")

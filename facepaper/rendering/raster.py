@@ -8,7 +8,8 @@ The loops avoid branches and signed indices, which would each cost as much as th
 """
 
 import numpy as np
-from numba import njit
+
+from facepaper.support.compiling import compiled
 
 _BITS = 6
 _PIXEL = 1 << _BITS
@@ -23,7 +24,7 @@ def snap(view: np.ndarray, vertices: np.ndarray) -> np.ndarray:
     return np.rint(fixed @ vertices).astype(np.int32)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) -> None:
     """Fill ``nearest`` (size, size) from snapped points with the front-facing triangle at each pixel centre.
 
@@ -65,7 +66,7 @@ def rasterize(points: np.ndarray, triangles: np.ndarray, nearest: np.ndarray) ->
                 to_b, to_c = to_b - cy * _PIXEL, to_c + by * _PIXEL
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def shade(
     nearest: np.ndarray,
     points: np.ndarray,

@@ -63,6 +63,7 @@ def _load(entry: Path) -> Any:
 
 def _store(entry: Path, result: Any) -> None:
     content = pickle.dumps(result, protocol=5)
+    entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
         draft = Path(scratch, entry.name)
         with draft.open("wb") as file:
