@@ -45,12 +45,19 @@ import matplotlib.pyplot as plt
 start()
 data = SimpleNamespace(name=label, checksum="c0ffee" * 8)
 rows = [
-    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 80.0 + degree, 1.5),
-    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 70.0, detail="fold 1"),
+    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 80.0 + degree, 1.5, protocol="ten-fold"),
+    Score("zhou2009", "Fig. 5", "PLSR", "expression accuracy", 70.0, part="fold", value="1"),
     Score("zhou2009", "Fig. 7", "PCA", "person accuracy", float("nan")),
 ]
 show_scores(score_table(rows), data)
-slider(lambda power: plt.plot([1, 2**power]), power=range(3))
+
+
+def draw(power):
+    plt.plot([1, 2**power], label="growth")
+    plt.gca().set(title=f"Zhou Fig. 5: power {power} (this run: made up)", xlabel="step", ylabel="size")
+
+
+slider(draw, power=range(3))
 stamp(data)
 """
 

@@ -1,3 +1,5 @@
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +10,7 @@ from small_notebooks import PARAMETERS, cell, write_notebook
 from facepaper import cli
 from facepaper.experiments import recording
 from facepaper.report.grid import read_grid
-from facepaper.report.parameters import assign
+from facepaper.report.parameters import assign, parameters_of, with_values
 from facepaper.report.sources import find_notebooks
 
 
@@ -140,3 +142,86 @@ def test_record_takes_every_recorded_set(notebook, monkeypatch):
         == 0
     )
     assert calls == [(name, Path()) for name in recording.DATASETS]
+
+
+def test_a_file_name_never_means_the_shipped_solutions(notebook):
+    name = find_notebooks(["03"])[0].name
+    with pytest.raises(ValueError, match="no such file"):
+        find_notebooks([name])
+    own = write_notebook(Path(name)).resolve()
+    assert find_notebooks([name]) == find_notebooks([own.stem]) == [own]
+
+
+def test_an_edit_of_the_first_cell_beats_an_injected_one(notebook, capsys):
+    shipped = parameters_of(find_notebooks(["05"])[0])
+    first = f"degree = 4  # {shipped['degree'].comment}\nseed = 0  # {shipped['seed'].comment}"
+    write_notebook(notebook, cell(first, "parameters"), cell("degree = 2\nseed = 5", "injected-parameters"))
+    assert assign([notebook], {}) == {notebook: {"seed": 5}}
+    cli.main(["report", str(notebook), "--list"])
+    assert re.search("degree = 4 .*seed = 5 ", capsys.readouterr().out, re.S)
+
+
+def test_values_replace_their_literals_and_nothing_else(notebook):
+    source = 'a: int = 6  # 表 (1 to 9), or so\nb = "表"; c = [\n    1,\n]  # last\nd = 1\n'
+    write_notebook(notebook, cell(source, "parameters"))
+    values = assign([notebook], {"a": "3", "b": "{x}/*'", "c": "4,5"})[notebook]
+    assert (
+        with_values(source, values)
+        == 'a: int = 3  # 表 (1 to 9), or so\nb = "{x}/*\'"; c = [4, 5]  # last\nd = 1\n'
+    )
+    with pytest.raises(ValueError, match="1 to 9"):
+        assign([notebook], {"a": "10"})
+
+
+@pytest.mark.parametrize(
+    "rule", ["1-20", "1..20", "between 1 and 20", ">= 0", "at most 9", "1 to twenty", "one of a, b"]
+)
+def test_a_range_that_is_not_understood_is_an_error(notebook, rule):
+    write_notebook(notebook, cell(f"n = 1  # a count ({rule})", "parameters"))
+    with pytest.raises(ValueError, match="not understood"):
+        assign([notebook], {})
+
+
+@pytest.mark.parametrize("remark", ["eq. 14", "in degrees", "the paper uses 6", "Zhou 2009, Fig. 5"])
+def test_a_remark_in_brackets_is_no_range(notebook, remark):
+    write_notebook(notebook, cell(f"n = 1  # a count ({remark})", "parameters"))
+    assert assign([notebook], {"n": "99"}) == {notebook: {"n": 99}}
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"), [("-1", "at least 0"), ("1.5", "whole"), ("'3'", "whole"), ("None", "whole")]
+)
+def test_a_bad_seed_typed_in_the_cell_gets_the_commands_message(notebook, typed, message):
+    source = f"seed = {typed}  # {parameters_of(find_notebooks(['05'])[0])['seed'].comment}"
+    write_notebook(notebook, cell(source, "parameters"))
+    with pytest.raises(ValueError, match=f"seed.*{message}"):
+        assign([notebook], {})
+
+
+def test_start_refuses_a_bad_seed_without_a_traceback(notebook):
+    source = f"seed = -1  # {parameters_of(find_notebooks(['05'])[0])['seed'].comment}"
+    code = "import IPython, sys; shell = IPython.InteractiveShell.instance()\n"
+    code += "for text in sys.argv[1:]: shell.run_cell(text, store_history=True)"
+    command = [sys.executable, "-c", code, source, "from facepaper.notebook import start; start()"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"IPYTHONDIR": "."})
+    assert "seed cannot be '-1'; valid values: at least 0." in done.stderr
+    assert "Traceback" not in done.stdout + done.stderr
+
+
+def test_common_slips_get_a_hint(notebook, capsys):
+    Path("my photos").mkdir()
+    assert cli.main(["report", str(notebook), "-p", "dataset", "my", "photos"]) == 2
+    assert 'needs quotes: "my photos"' in capsys.readouterr().err
+    assert cli.main(["report", str(notebook), "-p", "degree=21"]) == 2
+    assert "1 to 20" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        cli.main(["report", str(notebook), "--degree", "3"])
+    assert "-p degree 3" in capsys.readouterr().err
+
+
+def test_the_list_survives_a_japanese_terminal():
+    command = [sys.executable, "-m", "facepaper", "report", "--list"]
+    done = subprocess.run(
+        command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp932"}
+    )
+    assert b"degree = 6" in done.stdout

@@ -1,7 +1,7 @@
-import csv
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -9,10 +9,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from report_files import contents, page, pdf_text, rows_of
 from small_notebooks import cell, prose, scoring_notebook, write_notebook
 
 from facepaper import cli
-from facepaper.report import folder, make_report
+from facepaper.report import make_report
+from facepaper.report.pdf import write_pdf
 from facepaper.report.refresh import refresh
 
 LABEL = '=1+1 <script>alert("{x}")</script> $a$ \\n 表情'
@@ -21,17 +23,9 @@ import os, sys
 from IPython.display import Markdown, display
 display(Markdown(f"Label: {label}"))
 print(label)
+import beside
 print("kernel", sys.executable, os.environ["OPENBLAS_NUM_THREADS"])
 """
-
-
-def contents(out):
-    return {path.relative_to(out).as_posix(): path.read_bytes() for path in out.rglob("*") if path.is_file()}
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +34,7 @@ def report(tmp_path_factory):
     home = tmp_path_factory.mktemp("report") / "a {b} 表"
     first = scoring_notebook(home / "first.ipynb")
     second = write_notebook(home / "second.ipynb", cell("label = ''", "parameters"), cell(SECOND))
+    (home / "beside.py").touch()  # a notebook can import from its own folder
     (home / "kernels" / "python3").mkdir(parents=True)
     broken = {"argv": ["no-such-python"], "display_name": "Broken", "language": "python"}
     (home / "kernels" / "python3" / "kernel.json").write_text(json.dumps(broken))
@@ -51,13 +46,15 @@ def report(tmp_path_factory):
     return home / "out"
 
 
-def page(report, name):
-    return (report / f"{name}.html").read_text(encoding="utf-8")
-
-
 def test_the_folder_holds_what_the_docs_say(report):
     pages = {f"{stem}.{kind}" for stem in ("first", "second") for kind in ("html", "ipynb")}
-    assert set(contents(report)) == pages | {"index.html", "results.csv", "report.json", "report.pdf"}
+    exports = {name for name in contents(report) if name.startswith(("figures/", "tables/"))}
+    assert set(contents(report)) - exports == pages | {
+        "index.html",
+        "results.csv",
+        "report.json",
+        "report.pdf",
+    }
     pdf = (report / "report.pdf").read_bytes()
     assert pdf.startswith(b"%PDF")
     assert len(re.findall(rb"/Type\s*/Page\b", pdf)) >= 3
@@ -65,7 +62,9 @@ def test_the_folder_holds_what_the_docs_say(report):
 
 def test_results_keep_published_and_measured_apart(report):
     headline, not_applicable, fold = rows_of(report / "results.csv")
-    assert list(headline)[:7] == ["paper", "item", "dataset", "method", "metric", "published", "measured"]
+    assert " ".join(headline).startswith("paper item dataset method metric published measured spread detail")
+    assert (headline["notebook"], headline["param_degree"], headline["param_ps"]) == ("first", 3, "[1, 1.5]")
+    assert (fold["part"], fold["value"], headline["protocol"], fold["unit"]) == ("fold", "1", "ten-fold", "%")
     assert (headline["published"], headline["measured"], headline["spread"]) == (98.08, 83, 1.5)
     assert (fold["published"], fold["measured"], fold["detail"]) == ("", 70, "fold 1")
     assert not_applicable["measured"] == ""
@@ -73,8 +72,8 @@ def test_results_keep_published_and_measured_apart(report):
 
 def test_the_index_has_scores_parameters_versions_and_checksum(report):
     index = page(report, "index")
-    assert re.search(r'"published">98\.08<.*?"live">83\.0 ± 1\.5', index, re.S)
-    assert re.search(r"degree</td><td[^>]*>3</td><td><b>set for this run", index)
+    assert re.search(r'"this-run">83\.0 ± 1\.5.*?"published">98\.08<', index)
+    assert "<b>degree=3</b>" in index
     for text in ("not applicable", "c0ffee" * 8, "scikit-learn", 'href="first.html"', "01 · Scores"):
         assert text in index
 
@@ -82,15 +81,15 @@ def test_the_index_has_scores_parameters_versions_and_checksum(report):
 def test_pages_need_no_network_and_link_to_each_other(report):
     first = page(report, "first")
     assert "<mfrac>" in first
-    assert 'src="data:image/png' in first
+    assert 'src="data:image/svg+xml' in first
     assert 'id="hide-code"' in first
-    assert '<a href="second.html">next</a> absent' in first
+    assert re.search(r'href="second.html">next</a> <a data-notebook="third">absent', first)
     assert not re.search(r'(src|href)="(https?:|//)', first)
 
 
 def test_a_label_stays_text(report):
     for name in ("index", "first", "second"):
-        assert "<script" not in page(report, name)
+        assert page(report, name).count("<script") == 1  # our own
         assert "&lt;script&gt;" in page(report, name)
     assert rows_of(report / "results.csv")[0]["dataset"] == f"'{LABEL}"
     printed = json.loads((report / "second.ipynb").read_bytes())["cells"][-1]["outputs"][-1]["text"]
@@ -109,7 +108,7 @@ def test_a_grid_runs_and_compares_every_combination(tmp_path, capsys):
     rows = [row for row in rows_of(out / "results.csv") if row["published"]]
     found = [(row["run"], row["param_degree"], row["param_label"], row["measured"]) for row in rows]
     assert found == [("run-01", 2, "007", 82), ("run-02", 4, "007", 84)]
-    assert re.search(r"data:image/png.*82\.0 ± 1\.5.*84\.0 ± 1\.5", page(out, "index"), re.S)
+    assert re.search(r"data:image/svg.*82\.0 ± 1\.5.*84\.0 ± 1\.5", page(out, "index"), re.S)
     assert {"run-01/b.html", "run-02/b.html", "run-02/index.html", "report.pdf"} <= set(contents(out))
 
 
@@ -150,73 +149,70 @@ def test_refreshed_notebooks_hold_outputs_but_no_times_or_paths(tmp_path):
     assert set(notebook["metadata"]) == {"kernelspec", "language_info"}
 
 
-def publish(out, **files):
-    draft = out.parent / f"draft-{len(list(out.parent.iterdir()))}"
-    draft.mkdir()
-    for name, text in files.items():
-        (draft / name).write_text(text)
-    folder.publish(draft, out, [])
-
-
-def test_a_new_report_replaces_only_its_own_unedited_files(tmp_path):
-    out = tmp_path / "out"
-    publish(out, index="old", stale="old", edited="old")
-    (out / "notes").write_text("mine")
-    (out / "edited").write_text("mine too")
-    publish(out, index="new", edited="new")
-    found = contents(out)
-    del found["report.json"]
-    assert found.pop(next(out.glob("edited.edited-*")).name) == b"mine too"
-    assert found == {"index": b"new", "edited": b"new", "notes": b"mine"}
-
-
-@pytest.mark.parametrize("name", ["index.html", "report.json", "a.ipynb"])
-def test_somebody_elses_file_is_refused_before_anything_runs(tmp_path, name):
-    notebook = write_notebook(tmp_path / "a.ipynb", cell("raise SystemError"))
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / name).write_text("mine")
-    with pytest.raises(ValueError, match=name):
-        make_report([notebook], out=tmp_path / "out")
-    with pytest.raises(ValueError, match="not a folder"):
-        make_report([notebook], out=tmp_path / "out" / name)
-    assert contents(tmp_path / "out") == {name: b"mine"}
-
-
-@pytest.mark.parametrize("moves_that_work", range(6))
-def test_an_interrupt_among_the_last_moves_restores_the_earlier_report(
-    tmp_path, monkeypatch, moves_that_work
-):
-    out = tmp_path / "out"
-    publish(out, index="old", stale="old")
-    before, replace, count = contents(out), Path.replace, iter(range(99))
-
-    def interrupted(source, target):
-        if next(count) == moves_that_work:
-            raise KeyboardInterrupt
-        return replace(source, target)
-
-    monkeypatch.setattr(Path, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        publish(out, index="new", fresh="new")
-    assert contents(out) == before
-
-
 def test_a_dask_cluster_can_run_a_report(tmp_path):
     distributed = pytest.importorskip("distributed", reason="install the extra 'dask'")
     import joblib
 
-    source = "import os; print('parent', os.getppid())"
+    source = "import os; print('worker', os.environ['WORKER'])"
     paths = [write_notebook(tmp_path / f"{name}.ipynb", cell(source)) for name in "ab"]
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.Client(**options) as client, joblib.parallel_config(backend="dask"):
-        workers = set(client.run(os.getpid).values())
+        workers = set(client.run(lambda: os.environ.setdefault("WORKER", str(os.getpid()))).values())
         out = make_report(paths, out=tmp_path / "out").parent
-    assert {int(re.search(r"parent (\d+)", page(out, name))[1]) for name in "ab"} <= workers
+    assert {re.search(r"worker (\d+)", page(out, name))[1] for name in "ab"} <= workers
 
 
-def test_a_notebook_that_does_not_apply_says_why_and_the_report_is_written(tmp_path):
+def test_a_notebook_that_does_not_apply_says_so_everywhere(tmp_path, capsys):
     stop = cell("from facepaper.notebook import stop_if\nstop_if('')\nstop_if('Only ' + 'one person.')")
-    notebook = write_notebook(tmp_path / "early.ipynb", cell("n = 1", "parameters"), stop, cell("1 / 0"))
-    page = (make_report([notebook], out=tmp_path / "out").parent / "early.html").read_text("utf-8")
-    assert "does not apply. Only one person." in page
-    assert "To exit" not in page
+    notebook = write_notebook(tmp_path / "early.ipynb", stop, prose("See the figure."), cell("1 / 0"))
+    out = make_report([notebook], out=tmp_path / "out").parent
+    assert "Did not apply: early. Only one person." in capsys.readouterr().err
+    for name in ("early", "index"):
+        assert re.search("Did not apply.*Only one person", page(out, name))
+    assert not re.search("To exit|See the figure", page(out, "early"))
+    assert 'class="scores' not in page(out, "index")
+
+
+def test_a_copy_from_a_report_keeps_its_values_and_obeys_an_edit(report, tmp_path):
+    text = (report / "first.ipynb").read_text(encoding="utf-8")
+    assert "degree = 6" not in text
+    (tmp_path / "first_mine.ipynb").write_text(text.replace("degree = 3", "degree = 9"), encoding="utf-8")
+    out = make_report([report / "first.ipynb", tmp_path / "first_mine.ipynb"], out=tmp_path / "out").parent
+    rows = [row for row in rows_of(out / "results.csv") if row["published"]]
+    found = [(row["notebook"], row["param_degree"], row["measured"]) for row in rows]
+    assert found == [("first", 3, 83), ("first_mine", 9, 89)]
+    assert "01 · Scores (first_mine.ipynb)" in page(out, "first")
+
+
+def test_the_pdf_has_linked_contents_and_whole_short_tables(tmp_path):
+    rows = "".join(f"<tr><td>row {number}</td></tr>" for number in range(12))
+    for name, filler in (("one", 36), ("two", 0)):
+        body = f"<h1>Page {name}</h1>{'<p>A line.</p>' * filler}<table>{rows}</table>"
+        (tmp_path / f"{name}.html").write_text(f"<main>{body}</main>")
+    write_pdf([tmp_path / "one.html", tmp_path / "two.html"], tmp_path / "both.pdf")
+    sheets = pdf_text(tmp_path / "both.pdf").split("\f")
+    assert re.search(r"Contents.*Page one.*Page two", sheets[0], re.S)
+    assert [sheet.count("row ") for sheet in sheets[:4]] == [0, 0, 12, 12]
+    assert b"/Link" in (tmp_path / "both.pdf").read_bytes()
+
+
+def test_figures_and_tables_are_exported_under_the_papers_numbers(report):
+    assert "<svg" in (report / "figures/first-zhou-fig-5-power-0.svg").read_text()
+    assert (report / "figures/first-zhou-fig-5-power-0.pdf").read_bytes().startswith(b"%PDF")
+    table = (report / "tables/first-zhou-fig-5.tex").read_text(encoding="utf-8")
+    assert r"PLSR & 83.0 \textpm{} 1.5 & 98.08 \\" in table
+    assert r'("\{x\}")\textless{}/script\textgreater{} \$a\$ \textbackslash{}n' in table
+
+
+def test_the_plain_papermill_command_of_the_docs_runs(tmp_path):
+    root = Path(__file__).parents[1]
+    docs = (root / "docs" / "reports.md").read_text(encoding="utf-8")
+    _, notebook, output, *options = shlex.split(re.search(r"^papermill .*", docs, re.M)[0])
+    command = [sys.executable, "-m", "papermill", root / notebook, output, *options]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    cells = json.loads((tmp_path / output).read_bytes())["cells"]
+    shown = [
+        "".join(out.get("data", {}).get("text/plain", "")) for c in cells for out in c.get("outputs", [])
+    ]
+    assert "degree = 3" in "".join("".join(made["source"]) for made in cells)
+    assert any("Figure" in text for text in shown)

@@ -3,11 +3,12 @@
 import argparse
 import logging
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 SUMMARY = "run notebooks and write a report"
 EPILOG = """examples:
-  facepaper report                              every notebook, on the embedded faces
+  facepaper report                              every notebook, on the data that is shipped
   facepaper report 05 -p dataset jaffe.zip      one notebook, on your copy of JAFFE
   facepaper report 05 --list                    its parameters
   facepaper report 05 --grid grid.yml           every combination of the values in a file
@@ -32,6 +33,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--grid", type=Path, metavar="FILE.yml", help="run and compare every combination of parameters")
     add("--jobs", type=int, metavar="N", help="notebooks to run at once (default: one for each core)")
     add("--list", action="store_true", help="show the notebooks and their parameters, and run nothing")
+
+
+def hint(words: Sequence[str], unknown: Sequence[str]) -> str:
+    """For ``--degree 3`` and the like."""
+    option = next(word for word in unknown if word.startswith("-"))
+    name, _, value = option.lstrip("-").partition("=")
+    value = value or next(iter(words[words.index(option) + 1 :] if option in words else []), "VALUE")
+    return f"\nTo set a parameter, write: -p {name.replace('-', '_')} {value}   (--list shows them all)"
 
 
 def run(options: argparse.Namespace) -> None:

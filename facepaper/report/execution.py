@@ -1,5 +1,6 @@
 """Executes notebooks through papermill, several at once."""
 
+import contextlib
 import os
 import sys
 import tempfile
@@ -10,18 +11,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
-import papermill
 import psutil
 from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import DeadKernelError
-from nbformat import NotebookNode
+from jupyter_client.provisioning import LocalProvisioner
 from tqdm import tqdm
 
+from facepaper.report import kernel_server
 from facepaper.report.own_kernel import ENCRYPTION, OwnKernelOnly, absolute_settings, thread_limits
+from facepaper.report.parameters import with_values
+from facepaper.report.sources import Json, handed_over, is_hand_in, tags_of
 
-# The longest notebooks start first, so that no core idles at the end. 08 to 10 wait for a while, because
-# they find the rendered heads in the cache once 11 has made them.
-_FIRST = ("11", "07", "12", "05", "06", "13", "04", "03", "10", "09", "08")
+SECONDS_PER_ANSWER = 180
 _MEMORY_PER_KERNEL = 700 * 2**20
 _kernels: weakref.WeakSet[Any] = weakref.WeakSet()
 
@@ -31,80 +31,143 @@ class NotebookFailed(RuntimeError):
 
 
 class Job(NamedTuple):
+    """A notebook, and the parameters to set in it."""
+
     path: Path
     parameters: dict[str, Any]
+    for_pages: bool = False
+    """Whether figures are to hand over their vector copies, and sliders their frames."""
 
     def __str__(self) -> str:
         return " ".join([self.path.stem, *(f"{name}={value}" for name, value in self.parameters.items())])
 
 
-def execute_all(
-    jobs: Sequence[Job], workers: int | None = None
-) -> Generator[tuple[Job, NotebookNode], None, None]:
+def execute_all(jobs: Sequence[Job], workers: int | None = None) -> Generator[tuple[Job, Any], None, None]:
     """Yield each job with its executed notebook as it finishes. The first failure stops the rest."""
     cores = joblib.cpu_count()
     if workers is None:
         fitting = psutil.virtual_memory().available // _MEMORY_PER_KERNEL
         workers = min(joblib.effective_n_jobs(-1), max(fitting, 1))
     workers = min(workers, len(jobs))
-    rank = {number: place for place, number in enumerate(_FIRST)}
-    jobs = sorted(jobs, key=lambda job: rank.get(job.path.name[:2], len(rank)))
     tqdm.write(f"Running {len(jobs)} notebook{'s' * (len(jobs) > 1)}, {workers} at a time", sys.stderr)
     # Threads are enough, since each only waits for its kernel. Nothing is queued, to start after a failure.
     parallel = joblib.Parallel(
         workers, prefer="threads", batch_size=1, pre_dispatch="n_jobs", return_as="generator_unordered"
     )
     try:
-        finished = parallel(joblib.delayed(_execute)(job, max(cores // workers, 1)) for job in jobs)
+        # From the back: the short opening lessons then keep every core busy to the end.
+        finished = parallel(joblib.delayed(_execute)(job, max(cores // workers, 1)) for job in jobs[::-1])
         for count, (job, notebook, seconds) in enumerate(finished, 1):
             tqdm.write(f"[{count}/{len(jobs)}] {job} ({seconds:.0f} s)", sys.stderr)
             yield job, notebook
     finally:
         for process in list(_kernels):
-            process.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        kernel_server.stop_servers()
 
 
-def _execute(job: Job, threads: int) -> tuple[Job, NotebookNode, float]:
+def _execute(job: Job, threads: int) -> tuple[Job, Any, float]:
     started = time.perf_counter()
     with tempfile.TemporaryDirectory(prefix="facepaper-kernel-", ignore_cleanup_errors=True) as scratch:
+        manager = _kernel_manager(job, Path(scratch), threads)
+        # These take over a second to import, in which the kernels' server imports its own libraries.
+        from nbclient.exceptions import DeadKernelError
+        from papermill.engines import papermill_engines
+
+        notebook = _prepared(job)
+        hand_in = is_hand_in(notebook)
         try:
-            notebook = papermill.execute_notebook(
-                str(job.path).replace("{", "{{").replace("}", "}}"),  # papermill formats its paths
+            papermill_engines.execute_notebook_with_engine(
                 None,
-                job.parameters,
+                notebook,
                 kernel_name="python3",
-                language="python",
-                kernel_manager_class=_kernel_manager(job.path.parent, Path(scratch), threads),
+                kernel_manager_class=manager,
+                extra_arguments=["--ext=facepaper.notebook.figures"] * job.for_pages,
                 shutdown_kernel="immediate",
                 coalesce_streams=True,
                 record_timing=False,
                 progress_bar={"desc": job.path.stem, "leave": False, "disable": None},
+                **_FOR_HAND_INS if hand_in else {},
             )
-        except papermill.PapermillExecutionError as error:
-            cause = f"{error.ename}: {error.evalue}"
-            source = "".join(f"\n    {line}" for line in error.source.splitlines())
-            raise NotebookFailed(f"{job} failed in cell {error.exec_count}:{source}\n{cause}") from None
         except DeadKernelError:
-            raise NotebookFailed(f"{job} failed: its kernel died, perhaps for lack of memory.") from None
-    notebook.metadata.papermill.input_path = job.path.name
+            if not hand_in:
+                raise NotebookFailed(f"{job} failed: its kernel died, perhaps for lack of memory.") from None
+            _mark_death(notebook)
+    _raise_for_failure(job, notebook)
     return job, notebook, time.perf_counter() - started
 
 
-def _kernel_manager(folder: Path, scratch: Path, threads: int) -> type[AsyncKernelManager]:
-    """Starts this Python in ``folder``, untouched by the user's IPython and matplotlib settings."""
-    settings = absolute_settings() | thread_limits(threads)
-    settings |= {
-        "FACEPAPER_STATIC": "1",
-        "IPYTHONDIR": str(scratch),
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-    }
+def _prepared(job: Job) -> Any:
+    """The values go into the parameters cell itself, so that a copy shows them and obeys an edit."""
+    from papermill.iorw import load_notebook_node
+
+    notebook = load_notebook_node(str(job.path))
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in tags_of(cell)]
+    for cell in [cell for cell in notebook.cells if "parameters" in tags_of(cell)][:1]:
+        cell.source = with_values(cell.source, job.parameters)
+    notebook.metadata.papermill.update(parameters=job.parameters, input_path=job.path.name)
+    return notebook
+
+
+def _stop_if_asked(cell: Any, execute_reply: Json, **_: Any) -> None:
+    from nbclient.exceptions import CellExecutionError
+
+    if any("stopped" in handed_over(output) for output in cell.outputs):
+        raise CellExecutionError.from_cell_and_msg(cell, execute_reply["content"])
+
+
+# No error ends a hand-in but that of ``stop_if``, and an endless answer is interrupted.
+_FOR_HAND_INS = {
+    "allow_errors": True,
+    "on_cell_error": _stop_if_asked,
+    "timeout_func": lambda cell: SECONDS_PER_ANSWER if {"answer", "check"} & {*tags_of(cell)} else None,
+    "interrupt_on_timeout": True,
+}
+
+
+def _mark_death(notebook: Any) -> None:
+    from nbformat.v4 import new_output
+
+    begun = [
+        cell for cell in notebook.cells if cell.cell_type == "code" and cell.metadata.papermill.start_time
+    ]
+    cause = "The kernel died here, perhaps for lack of memory, so no later cell ran."
+    begun[-1].outputs.append(new_output("error", ename="DeadKernelError", evalue=cause, traceback=[cause]))
+
+
+def _raise_for_failure(job: Job, notebook: Any) -> None:
+    for cell in (cell for cell in notebook.cells if cell.metadata.papermill.exception):
+        said = [f"{out.ename}: {out.evalue}" for out in cell.outputs if out.output_type == "error"]
+        # IPython writes a UsageError, such as an unknown magic, to stderr.
+        cause = (said or [out.get("text", "").strip() for out in cell.outputs] or ["It gave no cause."])[-1]
+        if cause not in ("SystemExit: 0", "SystemExit: "):
+            source = "".join(f"\n    {line}" for line in cell.source.splitlines())
+            raise NotebookFailed(f"{job} failed in cell {cell.execution_count}:{source}\n{cause}")
+
+
+def _kernel_manager(job: Job, scratch: Path, threads: int) -> type[AsyncKernelManager]:
+    """Starts this Python in the notebook's folder, free of the user's IPython and matplotlib settings."""
+    shared = {**os.environ, **absolute_settings(), **thread_limits(threads), "FACEPAPER_STATIC": "1"}
+    shared["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    own = {"IPYTHONDIR": str(scratch), "FACEPAPER_PAGES": "1" * job.for_pages}
+    server = kernel_server.server_for(shared) if sys.platform == "linux" else None
+
+    class Forking(LocalProvisioner):
+        async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
+            assert server
+            forked: Any = kernel_server.fork(server, cmd[cmd.index("-f") :], options["cwd"], own)
+            self.process, self.pid, self.pgid = forked, forked.pid, forked.pid
+            return self.connection_info
 
     class Manager(AsyncKernelManager):
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.kernel_spec_manager = OwnKernelOnly()
             self.transport_encryption = ENCRYPTION
             self.connection_file = str(scratch / "connection.json")
-            await super().start_kernel(**options, cwd=str(folder), env=os.environ | settings)
+            if server:
+                self.provisioner = Forking(kernel_spec=self.kernel_spec, parent=self)
+            await super().start_kernel(**options, cwd=str(job.path.parent), env=shared | own)
             _kernels.add(self.provisioner.process)  # type: ignore[union-attr]
 
     return Manager

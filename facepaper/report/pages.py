@@ -1,81 +1,184 @@
-"""Turns an executed notebook into HTML that needs no network and no script: equations become MathML."""
+"""Turns an executed notebook into HTML that needs no network: equations are MathML, images embedded."""
 
+import base64
 import json
+import math
+import mimetypes
+import os
 import re
-from collections.abc import Collection, Iterator
-from html import escape, unescape
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterator, Sequence
+from html import escape
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
 import pypandoc
+from bs4 import BeautifulSoup, Tag
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from facepaper.report.sources import Json, source_of, tags_of
+from facepaper.report.sources import Json, handed_over, is_hand_in, source_of, tags_of
+
+_LARGEST_SVG = 600_000  # characters; a browser is slow to draw a larger one
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_CODE_OR_MATH = r"```.*?```|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$"
+_ENVIRONMENT = r"\\begin\{(?P<name>\w+\*?)\}.*?\\end\{(?P=name)\}"
+_IMAGE_TAG = r"""<img\b[^>]*?\bsrc=["'](?P<source>[^"']+)["'][^>]*>"""
+_MENTION = re.compile(r"\b[Nn]otebooks? \d\d\b(?:(?:,| and| or| to) \d\d\b)*")
 
 
-def notebook_html(notebook: Json, pages: Collection[str]) -> str:
-    """The body of a notebook's page. ``pages`` are the notebooks that it can link to."""
-    cells = [piece for cell in notebook["cells"] for piece in _pieces(cell)]
+def notebook_html(notebook: Json, pages: Collection[str], folder: Path | None = None) -> str:
+    """The body of a notebook's page. It can link to ``pages``, and show images that are in ``folder``."""
+    cells, finished, pasted = [], [], {}
+    for number, cell in enumerate(notebook["cells"]):
+        for name, bundle in cell.get("attachments", {}).items():
+            pasted[f"pasted:{number}/{name}"] = _address(*next(iter(bundle.items())))
+        for is_html, text in _pieces(cell, number, is_hand_in(notebook)):
+            if is_html:  # pandoc would be slow to pass the images on
+                finished.append(text)
+                cells.append(
+                    {"cell_type": "raw", "metadata": {"raw_mimetype": "text/html"}, "source": "<slot></slot>"}
+                )
+            else:
+                cells.append({"cell_type": "markdown", "metadata": {}, "source": _for_pandoc(text, number)})
+        if any("stopped" in handed_over(output) for output in cell.get("outputs", [])):
+            break  # the rest would speak of figures that are not there
     document = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
     # Without raw_html, a label that reaches Markdown stays text.
-    html = pandoc(document, "ipynb-raw_html", "html5", "--mathml")
-
-    def link(found: re.Match[str]) -> str:
-        stem = PurePosixPath(unquote(unescape(found[1]))).name
-        return f'<a href="{quote(stem)}.html{found[2]}">{found[3]}</a>' if stem in pages else found[3]
-
-    return re.sub(r'<a href="([^":]*)\.ipynb((?:#[^"]*)?)"[^>]*>(.*?)</a>', link, html, flags=re.S)
+    body = parse(pandoc(document, "ipynb-raw_html", "html5", "--mathml"))
+    for image in body.select("img"):
+        _embed(image, pasted, folder)
+    for slot, html in zip(body.select("slot"), finished, strict=True):
+        slot.replace_with(parse(html))
+    for tag in body.select("script, meta, base, link, style[scoped]"):
+        tag.decompose()
+    _mark_links(body)
+    link_pages(body, pages)
+    return str(body)
 
 
 def pandoc(text: str, source: str, target: str, *options: str) -> str:
+    """Convert between two of pandoc's formats."""
     arguments = ["--wrap=none", "--columns=9999", "--sandbox", "--quiet", *options]
     return pypandoc.convert_text(text, target, source, extra_args=arguments, verify_format=False)
 
 
-def _pieces(cell: Json) -> Iterator[Json]:
-    """The cell as Markdown cells, for pandoc to convert, and as finished HTML, for it to pass on."""
+def parse(html: str) -> BeautifulSoup:
+    """HTML as a tree."""
+    return BeautifulSoup(html, "html.parser")
+
+
+def link_pages(body: Tag, pages: Collection[str]) -> None:
+    """Point each mention of a notebook at its page, if that is among ``pages``. It can be done again."""
+    for link in body.select("a[data-notebook]"):
+        wanted, _, anchor = str(link["data-notebook"]).partition("#")
+        del link["href"]
+        if stem := next((stem for stem in pages if wanted in (stem, stem.partition("_")[0])), None):
+            link["href"] = f"{quote(stem)}.html{'#' * bool(anchor)}{anchor}"
+
+
+def _mark_links(body: BeautifulSoup) -> None:
+    for link in body.select("a[href]"):
+        if found := re.fullmatch(r"([^:]*)\.ipynb(#.*)?", str(link["href"])):
+            link["data-notebook"] = PurePosixPath(unquote(found[1])).name + (found[2] or "")
+
+    def linked(mention: re.Match[str]) -> str:
+        return re.sub(r"(?:[Nn]otebook )?(\d\d)", r'<a data-notebook="\1">\g<0></a>', mention[0])
+
+    for text in body.find_all(string=_MENTION):
+        if not text.find_parent(["a", "code", "pre", "math", "h1", "style"]):
+            text.replace_with(parse(_MENTION.sub(linked, escape(text))))
+
+
+def _for_pandoc(markdown: str, number: int) -> str:
+    """Jupyter also shows an <img>, and an equation's environment without dollar signs."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        return (
+            f"$${found[0]}$$"
+            if found["name"]
+            else f"![](<{found['source']}>)"
+            if found["source"]
+            else found[0]
+        )
+
+    markdown = re.sub(f"{_CODE_OR_MATH}|{_ENVIRONMENT}|{_IMAGE_TAG}", rewritten, markdown, flags=re.S)
+    # Each cell has its own pasted images, which are often all called image.png.
+    return re.sub(r'\(<?attachment:([^)">]+?)(?:>| "[^"]*")?\)', rf"(<pasted:{number}/\1>)", markdown)
+
+
+def _embed(image: Tag, pasted: dict[str, str], folder: Path | None) -> None:
+    source = unquote(str(image["src"]))
+    kind = mimetypes.guess_type(source)[0] or ""
+    image["alt"] = image.get("alt") or "An image in the notebook"
+    if source in pasted:
+        image["src"] = pasted[source]
+    elif folder and kind.startswith("image/") and os.path.isfile(folder / source):
+        image["src"] = data_address(kind, (folder / source).read_bytes())
+    elif not source.startswith("data:"):
+        image.replace_with(f"[An image that is not in the notebook: {source}]")
+
+
+def data_address(kind: str, content: bytes) -> str:
+    """An address that holds its own content."""
+    return _address(kind, base64.b64encode(content).decode())
+
+
+def _address(kind: str, encoded: str | Sequence[str]) -> str:
+    return escape(f"data:{kind};base64,{''.join(''.join(encoded).split())}")
+
+
+def _pieces(cell: Json, number: int, hand_in: bool) -> Iterator[tuple[bool, str]]:
+    """The cell as Markdown, for pandoc to convert, and as finished HTML, which is marked True."""
     source, tags = source_of(cell), tags_of(cell)
-    if cell["cell_type"] == "markdown":
-        yield _markdown(source)
+    if cell["cell_type"] == "markdown" and "folded-solution" not in tags:
+        yield False, source
     elif cell["cell_type"] == "code" and source.strip():
         coloured = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True))
         code = f'<pre class="python"><code>{coloured.rstrip()}</code></pre>'
         if "solution" in tags:
             code = f"<details><summary>Solution</summary>{code}</details>"
-        yield _html(f'<div class="code">{code}</div>')
-        shown = (output for output in cell["outputs"] if output.get("ename") != "SystemExit")  # from stop_if
-        yield from (_output(output, "code" if "check" in tags else "") for output in shown)
+        yield True, f'<div class="{"answer" if "answer" in tags else "code"}" id="cell-{number}">{code}</div>'
+        for output in cell["outputs"]:
+            if output.get("ename") != "SystemExit" or "answer" in tags:  # else it is from stop_if
+                yield _output(output, "code" if {"check", "solution"} & {*tags} and not hand_in else "")
 
 
-def _output(output: Json, kind: str) -> Json:
-    data = output.get("data", {})
-    if "image/png" in data or "image/jpeg" in data:
-        mime = "image/png" if "image/png" in data else "image/jpeg"
-        html = f'<img alt="Figure" src="data:{mime};base64,{escape(data[mime].strip())}">'
-    elif "text/html" in data or "image/svg+xml" in data:
-        html = re.sub(
-            r"<style scoped>.*?</style>", "", data.get("image/svg+xml") or data["text/html"], flags=re.S
-        )
+def _output(output: Json, kind: str) -> tuple[bool, str]:
+    data = {mime: "".join(text) for mime, text in output.get("data", {}).items() if "json" not in mime}
+    if data.keys() & {"image/png", "image/jpeg", "image/svg+xml"}:
+        html = _figure(data, handed_over(output))
+    elif "text/html" in data:
+        html = data["text/html"]
     elif "text/markdown" in data or "text/latex" in data:
-        return _markdown(data.get("text/markdown") or data["text/latex"])
+        return False, data.get("text/markdown") or data["text/latex"]
     else:
-        text = output.get("text") or data.get("text/plain") or output.get("evalue", "")
-        html = f"<pre>{escape(re.sub(_COLOUR_CODE, '', text).rstrip())}</pre>"
-    return _html(f'<div class="output {output.get("name", "")} {kind}">{html}</div>')
+        error = f"{output['ename']}: {output['evalue']}" if "ename" in output else ""
+        text = "".join(output.get("text", "")) or data.get("text/plain") or error
+        html = f"<pre>{escape(_COLOUR_CODE.sub('', text).rstrip())}</pre>"
+    stream = "stderr" if "ename" in output else output.get("name", "")
+    return True, f'<div class="output {stream} {kind}">{html}</div>'
 
 
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
-
-
-def _markdown(text: str) -> Json:
-    return {"cell_type": "markdown", "metadata": {}, "source": text}
-
-
-def _html(text: str) -> Json:
-    return {
-        "cell_type": "raw",
-        "metadata": {"format": "text/html", "raw_mimetype": "text/html"},
-        "source": text,
-    }
+def _figure(data: dict[str, str], handed: Json) -> str:
+    svg = handed.get("svg") or data.get("image/svg+xml")
+    raster = next((kind for kind in ("image/png", "image/jpeg") if kind in data), None)
+    if raster and (not svg or len(svg) > _LARGEST_SVG):
+        address = _address(raster, data[raster])
+    else:
+        address = data_address("image/svg+xml", str(svg).encode())
+    image = f'<img alt="{escape(handed.get("alt", "A picture that the notebook drew"))}" src="{address}">'
+    if not (slider := handed.get("slider")):
+        return image
+    controls = "".join(
+        f'<label><span>{escape(name)}</span><input type="range" max="{len(values) - 1}" value="{start}" '
+        f'data-values="{escape(json.dumps(values))}"><output>{escape(values[start])}</output></label>'
+        for (name, values), start in zip(slider["values"].items(), slider["start"], strict=True)
+    )
+    if len(slider["frames"]) < math.prod(map(len, slider["values"].values())):
+        controls += "<small>This page holds only some positions; a slider jumps to the nearest one"
+        controls += ", and sends the others back to their start" * (len(slider["values"]) > 1)
+        controls += ". The notebook has them all.</small>"
+    frames = escape(json.dumps(slider["frames"]))
+    controls = f'<div class="controls" hidden>{controls}</div>'
+    return f'<div class="slider" data-frames="{frames}">{controls}{image}</div>'

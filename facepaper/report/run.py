@@ -1,54 +1,129 @@
-"""One set of parameters: what was asked for, and what the notebooks handed back."""
+"""What a report knows of each page and of each run. ``report.json`` keeps it for the next run."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from facepaper.report.parameters import assign, parameters_of
-from facepaper.report.sources import Json, title_of
-from facepaper.support.versions import library_versions
+from facepaper.report.sources import Json, handed_over, is_hand_in, source_of, tags_of
+
+OUTCOMES = ("right", "not tried", "wrong")  # the last that applies is an exercise's
+
+
+@dataclass
+class Page:
+    """One executed notebook."""
+
+    stem: str
+    title: str
+    parameters: dict[str, Any]
+    changed: list[str] = field(default_factory=list)
+    """The parameters that the user set."""
+    shipped: bool = True
+    date: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    data: list[Json] = field(default_factory=list)
+    """The name, checksum, origin and notes of each data set."""
+    recorded: list[str] = field(default_factory=list)
+    """The recorded runs that it shows."""
+    stopped: str = ""
+    """Why it did not apply, from some point on."""
+    exercises: list[Json] = field(default_factory=list)
+    """In a hand-in: each exercise's cell, question, outcome and message."""
+    files: list[str] = field(default_factory=list)
+    """Its figures and tables."""
+    scores: list[Json] = field(default_factory=list)
+
+    def collect(self, notebook: Json) -> "Page":
+        """Take in what ``facepaper.notebook`` left in the metadata of the outputs."""
+        for handed in (handed_over(out) for cell in notebook["cells"] for out in cell.get("outputs", [])):
+            self.scores += handed.get("scores", [])
+            self.versions = handed.get("versions", self.versions)
+            self.stopped = handed.get("stopped", self.stopped)
+            self.data = _distinct([*self.data, *handed.get("data", [])])
+            self.recorded = _distinct([*self.recorded, *handed.get("recorded", [])])
+        self.exercises = list(_exercises(notebook)) if is_hand_in(notebook) else []
+        return self
+
+    @property
+    def name(self) -> str:
+        """Tells pages apart, which titles do not: a copy keeps its original's."""
+        return self.title if self.shipped or self.title == self.stem else f"{self.title} ({self.stem}.ipynb)"
+
+    @property
+    def tally(self) -> str:
+        """Such as "2 right, 1 wrong, 0 not tried"."""
+        outcomes = [exercise["outcome"] for exercise in self.exercises]
+        return ", ".join(
+            f"{outcomes.count(outcome)} {outcome}" for outcome in ("right", "wrong", "not tried")
+        )
+
+    @property
+    def on_own_data(self) -> bool:
+        """Whether it ran on the user's files, and those are not one of the public sets."""
+        from facepaper.datasets.loading import NAMES
+
+        sources = [value for name, value in self.parameters.items() if name.endswith("dataset")]
+        from_files = any(source not in NAMES for source in sources) if sources else not self.shipped
+        return from_files and any(not data["origin"] for data in self.data)
 
 
 @dataclass
 class Run:
-    name: str
-    """Its folder in a grid; otherwise empty."""
-    values: dict[Path, dict[str, Any]]
-    """For each notebook, the parameters that the user set."""
-    varied: dict[str, Any]
-    """The parameters that the grid set, as they are written there."""
-    titles: dict[str, str]
-    handed: dict[Path, list[Json]] = field(default_factory=dict)
+    """The pages of one folder."""
 
-    @classmethod
-    def checked(
-        cls, name: str, notebooks: Sequence[Path], fixed: Mapping[str, Any], varied: dict[str, Any]
-    ) -> "Run":
-        titles = {path.stem: title_of(path) for path in notebooks}
-        return cls(name, assign(notebooks, {**fixed, **varied}), varied, titles)
+    folder: str = "."
+    varied: dict[str, Any] = field(default_factory=dict)
+    """The values that a grid gave this run."""
+    pages: dict[str, Page] = field(default_factory=dict)
 
-    def collect(self, path: Path, notebook: Json) -> None:
-        """Keep what ``show_scores`` and ``stamp`` left in the metadata of their outputs."""
-        outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", [])]
-        self.handed[path] = [output.get("metadata", {}).get("facepaper", {}) for output in outputs]
-
-    def _all(self, key: str) -> list[Any]:
-        return [entry[key] for path in self.values for entry in self.handed[path] if key in entry]
-
-    def scores(self) -> list[Json]:
-        return [row for rows in self._all("scores") for row in rows]
+    @property
+    def name(self) -> str:
+        """Its settings in a grid, such as "degree=3, seed=1"."""
+        return settings_name(self.varied)
 
     def record(self) -> Json:
-        """What it takes to repeat the run."""
-        parameters = {
-            path.stem: {name: p.default for name, p in parameters_of(path).items()} | given
-            for path, given in self.values.items()
-        }
-        data = dict.fromkeys(pair for checksums in self._all("checksums") for pair in checksums.items())
+        """Its entry in ``report.json``."""
+        pages = self.pages.values()
         return {
-            "folder": self.name or ".",
-            "parameters": parameters,
-            "data": [{"name": name, "sha256": checksum} for name, checksum in data],
-            "versions": next(iter(self._all("versions")), None) or library_versions(),
+            "folder": self.folder,
+            "parameters": {page.stem: page.parameters for page in pages},
+            "data": _distinct(
+                {key: d[key] for key in ("name", "sha256")} for page in pages for d in page.data
+            ),
+            "versions": max(pages, key=lambda page: page.date).versions,
+            "pages": [asdict(page) for page in pages],
         }
+
+
+def settings_name(values: dict[str, Any]) -> str:
+    """Such as "degree=3, seed=1"."""
+    return ", ".join(f"{name}={value}" for name, value in values.items())
+
+
+def _distinct(items: Iterable[Any]) -> list[Any]:
+    return list({repr(item): item for item in items}.values())
+
+
+def _exercises(notebook: Json) -> Iterator[Json]:
+    question = ""
+    found: list[Json] = []
+    for index, cell in enumerate(notebook["cells"]):
+        tags = tags_of(cell)
+        if "exercise" in tags:
+            question, found = source_of(cell), []
+        if "answer" in tags or "check" in tags:
+            found += [verdict for output in cell.get("outputs", []) if (verdict := _verdict(output))]
+        if "check" in tags:
+            never_checked = {"outcome": "not tried", "message": "Its check gave no result."}
+            worst = max(found, key=lambda verdict: OUTCOMES.index(verdict["outcome"]), default=never_checked)
+            yield {"cell": index, "question": question.strip().partition("\n\n")[0], **worst}
+            found = []
+
+
+def _verdict(output: Json) -> Json:
+    if output.get("ename") == "KeyboardInterrupt":
+        return {"outcome": "wrong", "message": "It did not finish in time."}
+    if "ename" in output:
+        return {"outcome": "wrong", "message": f"It raised {output['ename']}: {output['evalue']}"}
+    handed = handed_over(output)
+    return {"outcome": handed["outcome"], "message": handed.get("message", "")} if "outcome" in handed else {}

@@ -9,7 +9,7 @@ import pandas as pd
 from facepaper.score_text import as_text
 from facepaper.scores import KEY, PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
 
-AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
+_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 _ORDER = [THIS_RUN, RECORDED_RUN, PUBLISHED]  # the reader's own figures lead
 
 
@@ -26,6 +26,11 @@ class ScoreTable(NamedTuple):
     """The kind of each source: one of ``scores.KINDS``."""
     notes: list[str]
     """What each source ran with."""
+
+    @property
+    def is_published(self) -> bool:
+        """Whether a paper prints any of its figures."""
+        return PUBLISHED in self.kinds
 
     def html(self) -> str:
         """The table with its caption and notes. Jupyter's MathJax is told to leave users' labels alone."""
@@ -45,6 +50,12 @@ class ScoreTable(NamedTuple):
             f"<p><small>{escape(' '.join(self.notes))}</small></p></div>"
         )
 
+    def latex(self) -> str:
+        """The same for a document that loads the package booktabs."""
+        rows = self.rows.map(_as_latex).rename(columns=_as_latex)
+        caption = _as_latex(" ".join([f"{self.caption}.", *self.notes]))
+        return rows.to_latex(index=False, caption=caption, column_format="l" + "r" * len(self.kinds))
+
     def text(self) -> str:
         """The same for a terminal."""
         return "\n".join([self.caption, self.rows.to_string(index=False), *self.notes])
@@ -62,9 +73,14 @@ def score_tables(live: Mapping[str, pd.DataFrame], recorded: Iterable[str] = ())
     return [_table(rows) for _, rows in joined.groupby(["paper", "item"], sort=False)]
 
 
+def item_name(paper: str, item: str) -> str:
+    """Such as "Zhou Table 1"."""
+    return f"{_AUTHORS.get(paper, paper)} {item}".strip()
+
+
 def _table(rows: pd.DataFrame) -> ScoreTable:
     first = rows.drop_duplicates(KEY).set_index(KEY, drop=False)
-    name = f"{AUTHORS.get(first['paper'].iloc[0], first['paper'].iloc[0])} {first['item'].iloc[0]}".strip()
+    name = item_name(*first.index[0][:2])
     words = pd.DataFrame(
         {
             "method": first["method"],
@@ -102,3 +118,13 @@ def _conditions(source: str, figures: pd.DataFrame) -> list[str]:
 
 def _joined(words: Iterable[str]) -> str:
     return ", ".join(filter(None, words))
+
+
+def _as_latex(text: str) -> str:
+    """pandas would escape the cells, but not the caption."""
+    words = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "<": "textless"}
+    words |= {">": "textgreater", "±": "textpm", "°": "textdegree"}
+    codes = {sign: f"\\{word}{{}}" for sign, word in words.items()} | {
+        sign: f"\\{sign}" for sign in "&%$#_{}"
+    }
+    return text.translate(str.maketrans(codes | {"–": "--"}))

@@ -5,7 +5,18 @@
 #show table: set text(size: 8.5pt)
 #show table: set align(left)
 #show table.header: strong
-#show figure: set block(breakable: true)
+#show figure.where(kind: table): set figure(numbering: none)
+#show figure.where(kind: table): set figure.caption(position: top)
+#show figure.caption: it => block(sticky: true, text(size: 9pt, weight: "bold", it))
+// A table stays on one page unless it is long.
+#show figure: it => layout(size => {
+  set block(breakable: measure(it.body, width: size.width).height > 12cm)
+  it
+})
+// Typst takes the bars of a norm for a relation, which would carry a power on top.
+#show sym.parallel: math.class.with("normal")
+#show outline.entry.where(level: 1): set text(weight: "bold")
+#show outline.entry.where(level: 1): set block(above: 1em)
 #show heading: set text(fill: rgb("#005687"))
 #show heading: set block(above: 1.4em, below: 0.9em)
 #show link: set text(fill: rgb("#0072B2"))
