@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 import nbformat
 
 from facepaper.report.execution import Job, execute_all
 from facepaper.report.sources import find_notebooks
+from facepaper.support.locations import COURSE
 
 
-def refresh(names: Iterable[str]) -> None:
+def refresh(names: Iterable[str | Path]) -> None:
     """Store new outputs, and nothing that tells of the time or the machine."""
     for job, notebook in execute_all([Job(path, {}) for path in find_notebooks(names)]):
         notebook.metadata = {
@@ -22,4 +24,4 @@ def refresh(names: Iterable[str]) -> None:
 
 
 if __name__ == "__main__":
-    refresh(sys.argv[1:])
+    refresh(sys.argv[1:] or [*find_notebooks(), *sorted(COURSE.glob("assignments/*.ipynb"))])

@@ -63,4 +63,6 @@ def listed_in(path: Path, rows: list[Json]) -> list[Json]:
     """Those rows whose item has their figure in the ``results.csv`` at ``path``."""
     listed = pd.read_csv(path)
     figures = set(zip(listed["item"], listed["measured"].map("{:.6f}".format), strict=True))
-    return [row for row in rows if row["measured"] is None or (row["item"], f"{row['measured']:.6f}") in figures]
+    return [
+        row for row in rows if row["measured"] is None or (row["item"], f"{row['measured']:.6f}") in figures
+    ]

@@ -123,6 +123,8 @@ def _exercises(notebook: Json) -> Iterator[Json]:
 def _verdict(output: Json) -> Json:
     if output.get("ename") == "KeyboardInterrupt":
         return {"outcome": "wrong", "message": "It did not finish in time."}
+    if output.get("ename") == "NotImplementedError":
+        return {"outcome": "not tried", "message": "Not tried: the answer is still blank."}
     if "ename" in output:
         return {"outcome": "wrong", "message": f"It raised {output['ename']}: {output['evalue']}"}
     handed = handed_over(output)
