@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from facepaper import notebook, scores
@@ -52,3 +53,10 @@ def test_a_recorded_figure_stands_beside_one_that_cannot_be_run(shown):
 def test_scores_without_a_headline_show_nothing(shown):
     assert shown(live(PLSR=70.0).assign(detail="fold 1", part="fold", value="1"), "mine") == ""
     assert shown(score_table([]), "mine") == ""
+
+
+def test_one_method_with_two_settings_gets_two_rows():
+    (table,) = score_tables(
+        {"mine": pd.concat([live(PLSR=70.0), live(PLSR=60.0).assign(settings="degree=1")])}
+    )
+    assert table.rows.to_numpy()[:, :2].tolist() == [["degree=3", "70.0 ± 1.5"], ["degree=1", "60.0 ± 1.5"]]

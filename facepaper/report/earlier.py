@@ -47,6 +47,9 @@ def _of_0_1_0(out: Path, record: Json, draft: Path) -> list[Page]:
     pages = []
     for stem, parameters in record["parameters"].items():
         page = Page(stem, stem, parameters, shipped=stem in shipped, versions=record["versions"])
+        page.reads_files = any(
+            Path(str(v)).is_absolute() for n, v in parameters.items() if n.endswith("dataset")
+        )
         with contextlib.suppress(OSError, ValueError):
             _read_0_1_0(page, out / f"{stem}.ipynb")
         pages.append(page)

@@ -4,17 +4,15 @@ import contextlib
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from facepaper.report.earlier import kept_pages, place_aside, take_over
 from facepaper.report.folder import check_destination, intact_files, publish
 from facepaper.report.grid import read_grid
-from facepaper.report.parameters import assign, parameters_of
+from facepaper.report.parameters import assign
 from facepaper.report.run import Page, Run
-from facepaper.report.sources import find_notebooks, is_shipped, title_of
-from facepaper.support.versions import library_versions
+from facepaper.report.sources import find_notebooks
 
 Plan = list[tuple[Run, dict[Path, dict[str, Any]]]]
 """Each run, with the parameters to set in each of its notebooks."""
@@ -76,11 +74,7 @@ def _execute(plan: Plan, draft: Path, workers: int | None) -> None:
         for (path, given, _), notebook in finished:
             from facepaper.report.writing import write_notebook
 
-            parameters = {name: p.default for name, p in parameters_of(path).items()} | given
-            page = Page(
-                path.stem, title_of(path), parameters, list(given), is_shipped(path), str(date.today())
-            )
-            page.versions = page.collect(notebook).versions or library_versions()
+            page = Page.of(path, given).collect(notebook)
             runs = [run for run, values in plan if values[path] == given]
             write_notebook([draft / run.folder for run in runs], page, notebook, path.parent)
             for run in runs:

@@ -1,10 +1,15 @@
 """What a report knows of each page and of each run. ``report.json`` keeps it for the next run."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
 from typing import Any
 
-from facepaper.report.sources import Json, handed_over, is_hand_in, source_of, tags_of
+from facepaper.report.parameters import parameters_of
+from facepaper.report.sources import Json, handed_over, is_hand_in, is_shipped, source_of, tags_of, title_of
+from facepaper.support.versions import library_versions
 
 OUTCOMES = ("right", "not tried", "wrong")  # the last that applies is an exercise's
 
@@ -20,6 +25,8 @@ class Page:
     """The parameters that the user set."""
     shipped: bool = True
     date: str = ""
+    reads_files: bool = False
+    """Whether its data come from a path."""
     versions: dict[str, str] = field(default_factory=dict)
     data: list[Json] = field(default_factory=list)
     """The name, checksum, origin and notes of each data set."""
@@ -32,6 +39,15 @@ class Page:
     files: list[str] = field(default_factory=list)
     """Its figures and tables."""
     scores: list[Json] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, path: Path, given: dict[str, Any]) -> "Page":
+        """For the notebook at ``path``, run today with the ``given`` parameters."""
+        parameters = {name: p.default for name, p in parameters_of(path).items()} | given
+        sources = [path.parent / str(value) for name, value in parameters.items() if name.endswith("dataset")]
+        reads_files = any(map(os.path.exists, sources)) if sources else not is_shipped(path)
+        facts = list(given), is_shipped(path), str(date.today()), reads_files, library_versions()
+        return cls(path.stem, title_of(path), parameters, *facts)
 
     def collect(self, notebook: Json) -> "Page":
         """Take in what ``facepaper.notebook`` left in the metadata of the outputs."""
@@ -60,11 +76,7 @@ class Page:
     @property
     def on_own_data(self) -> bool:
         """Whether it ran on the user's files, and those are not one of the public sets."""
-        from facepaper.datasets.loading import NAMES
-
-        sources = [value for name, value in self.parameters.items() if name.endswith("dataset")]
-        from_files = any(source not in NAMES for source in sources) if sources else not self.shipped
-        return from_files and any(not data["origin"] for data in self.data)
+        return self.reads_files and any(not data["origin"] for data in self.data)
 
 
 @dataclass

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from facepaper.score_text import as_text
-from facepaper.scores import KEY, PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
+from facepaper.scores import PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
 
 _AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 _ORDER = [THIS_RUN, RECORDED_RUN, PUBLISHED]  # the reader's own figures lead
@@ -66,11 +66,10 @@ def score_tables(live: Mapping[str, pd.DataFrame], recorded: Iterable[str] = ())
     joined = side_by_side(live, recorded).fillna({"protocol": "", "settings": "", "unit": ""})
     printed = joined["measured"].map("{:g}".format)
     joined["text"] = as_text(joined).where(joined["kind"] != PUBLISHED, printed)
-    measured = joined.loc[joined["kind"] == THIS_RUN, KEY].drop_duplicates()
-    joined = measured.merge(joined).sort_values(
-        "kind", key=lambda kind: kind.map(_ORDER.index), kind="stable"
-    )
-    return [_table(rows) for _, rows in joined.groupby(["paper", "item"], sort=False)]
+    items: dict[str, list[Any]] = {}
+    for row in sorted(joined.itertuples(), key=lambda row: _ORDER.index(row.kind)):
+        items.setdefault(item_name(row.paper, row.item), []).append(row)
+    return [_table(name, rows) for name, rows in items.items() if rows[0].kind == THIS_RUN]
 
 
 def item_name(paper: str, item: str) -> str:
@@ -78,41 +77,47 @@ def item_name(paper: str, item: str) -> str:
     return f"{_AUTHORS.get(paper, paper)} {item}".strip()
 
 
-def _table(rows: pd.DataFrame) -> ScoreTable:
-    first = rows.drop_duplicates(KEY).set_index(KEY, drop=False)
-    name = item_name(*first.index[0][:2])
-    words = pd.DataFrame(
-        {
-            "method": first["method"],
-            "metric": first["metric"],
-            "protocol": [row.protocol * (row.protocol not in row.metric) for row in first.itertuples()],
-            "unit": first["unit"].map({"%": "in percent"}).fillna(""),  # other units are named in the metric
-        }
-    )
-    varying = [column for column in words if words[column].nunique() > 1] or ["method"]
-    shared = _joined(words.drop(columns=varying).iloc[0])
-    table = pd.DataFrame(
-        {_joined(name for name in varying if name != "unit"): words[varying].agg(_joined, axis=1)}
-    )
-    notes = ["± is a standard error."] * bool(rows["spread"].notna().any())
-    for source, figures in rows.groupby("source", sort=False):
-        table[source] = figures.groupby(KEY)["text"].agg(lambda texts: " / ".join(dict.fromkeys(texts)))
-        notes += _conditions(str(source), figures.join(first["protocol"].rename("shown"), on=KEY))
-    kinds = rows.drop_duplicates("source")["kind"].tolist()
-    caption = f"{name}: {shared}" if shared else name
-    return ScoreTable(name, caption, table.fillna("–").reset_index(drop=True), kinds, notes)
+def _table(name: str, figures: list[Any]) -> ScoreTable:
+    """A line for each live figure, with what each source has for it."""
+    live = [row for row in figures if row.kind == THIS_RUN]
+    lines = list({(row.method, row.metric, row.protocol, row.settings): row for row in live}.values())
+    twins = len({(row.method, row.metric, row.protocol) for row in live}) < len(lines)
+    words = {
+        "method": [line.method for line in lines],
+        "metric": [line.metric for line in lines],
+        "protocol": [line.protocol * (line.protocol not in line.metric) for line in lines],
+        "settings": [line.settings * twins for line in lines],
+        "": ["in percent" * (line.unit == "%") for line in lines],  # other units are named in the metric
+    }
+    varying = [column for column, texts in words.items() if len(set(texts)) > 1] or ["method"]
+    shared = _joined(texts[0] for column, texts in words.items() if column not in varying)
+    table = {_joined(varying): [_joined(texts) for texts in zip(*(words[c] for c in varying), strict=True)]}
+    kinds, notes, has_spread = [], [], False
+    for source, kind in {row.source: row.kind for row in figures}.items():
+        found = [_beside(line, [row for row in figures if row.source == source]) for line in lines]
+        if pairs := [(line, row) for line, rows in zip(lines, found, strict=True) for row in rows]:
+            table[source] = [" / ".join(dict.fromkeys(row.text for row in rows)) or "–" for rows in found]
+            kinds.append(kind)
+            notes += _conditions(source, pairs)
+            has_spread |= any(pd.notna(row.spread) for _, row in pairs)
+    notes = ["± is a standard error."] * has_spread + notes
+    return ScoreTable(name, f"{name}: {shared}" if shared else name, pd.DataFrame(table), kinds, notes)
 
 
-def _conditions(source: str, figures: pd.DataFrame) -> list[str]:
+def _beside(line: Any, rows: list[Any]) -> list[Any]:
+    """The rows that measure what ``line`` does: with its protocol and settings, if there are any."""
+    same = [row for row in rows if (row.method, row.metric) == (line.method, line.metric)]
+    same = [row for row in same if row.protocol == line.protocol] or same
+    return [row for row in same if row.settings == line.settings] or same
+
+
+def _conditions(source: str, pairs: list[tuple[Any, Any]]) -> list[str]:
     """A sentence on the source's settings, and on its protocol where that is not the one shown."""
-    protocols = figures["protocol"].where(figures["protocol"] != figures["shown"], "")
-    conditions = pd.concat([protocols, figures["settings"]], axis=1).agg(_joined, axis=1)
-    methods = figures.groupby(conditions, sort=False)["method"].unique()
-    parts = [
-        text if len(methods) == 1 else f"{text} for {_joined(names)}"
-        for text, names in methods.items()
-        if text
-    ]
+    methods: dict[str, dict[str, None]] = {}
+    for line, row in pairs:
+        text = _joined([row.protocol * (row.protocol != line.protocol), row.settings])
+        methods.setdefault(text, {})[row.method] = None
+    parts = [text + f" for {_joined(names)}" * (len(methods) > 1) for text, names in methods.items() if text]
     return [f"{source[0].upper()}{source[1:]} ({'; '.join(parts)})."] if parts else []
 
 
