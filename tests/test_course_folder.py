@@ -92,6 +92,7 @@ def test_lab_opens_a_copy_of_the_hand_out(course):
 
 
 def test_lab_puts_no_solutions_into_a_students_folder(course, tmp_path):
+    assert working_copy(course / "source" / "A1")[1] == []
     own = (course / "student").rename(tmp_path / "student")
     (own / LAST).unlink()
     for folder in (own, own / "assignments", tmp_path):

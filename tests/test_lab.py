@@ -14,11 +14,11 @@ from facepaper.report.sources import find_notebooks, read_notebook
 
 PATIENCE = 120_000  # milliseconds
 SLOW = """
-import time
+import os, time
 from facepaper.support.progress import progress
 
 for _ in progress(range(2), "Outer work"):
-    for _ in progress(range(20), "Inner work"):
+    for _ in progress(iter(lambda: os.path.exists("enough"), True), "Inner work"):
         time.sleep(0.1)
 print("finished")
 """
@@ -78,11 +78,14 @@ def test_the_printed_address_opens_00_with_its_solutions_folded(page, lab):
     expect(folded.locator("pre")).to_contain_text("mistakes =")
 
 
-def test_a_moved_slider_survives_saving_and_reopening(page, lab):
+def test_run_all_gets_past_any_answer_and_a_moved_slider_survives_reopening(page, lab):
     name = find_notebooks(["03"])[0].name
     open_notebook(page, lab[0], name)
+    page.locator(".cm-content", has_text="halving_degree = ...").fill("halving_degree = 1 / 0")
+    page.locator(".cm-content", has_text="distance = ...").fill("distance = 99")
     menu(page, "Run", "Run All Cells")
-    expect(page.get_by_text("Not tried: the answer is still blank.")).to_have_count(3)
+    for outcome in ("halving_degree is not defined", "Not yet. 99 is not", "the answer is still blank"):
+        expect(page.get_by_text(outcome)).to_be_visible()
     picture = page.locator(".jp-CodeCell", has_text="slider(draw").locator("img")
     first = picture.get_attribute("src")
     page.locator(".noUi-handle").press("ArrowRight")
@@ -103,7 +106,8 @@ def test_progress_is_one_bar_that_goes_away(page, lab):
     open_notebook(page, lab[0], path.name)
     menu(page, "Run", "Run All Cells")
     output = page.locator(".jp-OutputArea")
-    expect(output).to_have_text(re.compile(r"^Outer work: [^:]*\d/2 \[[^]]*\]$"))
+    expect(output).to_have_text(re.compile(r"^Outer work: [^:]*0/2 \[[^\]]*\]$"))
+    (lab[1] / "enough").touch()
     expect(output).to_have_text("finished")
     save(page)
     assert "work" not in str(read_notebook(path)["cells"][0]["outputs"])

@@ -10,29 +10,23 @@ from facepaper.cli.material.copies import STUDENT_MARK, as_bytes, lab_copy
 from facepaper.cli.material.files import write_new
 from facepaper.report.sources import find_notebooks
 
+DEFAULT = Path("facepaper-notebooks")
 SUMMARY = "copy the notebooks if needed, and open JupyterLab"
 EPILOG = "Other options, such as --no-browser or --port 8890, go to JupyterLab."
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    add = parser.add_argument
-    add(
-        "folder",
-        nargs="?",
-        type=Path,
-        default="facepaper-notebooks",
-        metavar="DIR",
-        help="default: %(default)s",
-    )
+    where = f"default: {DEFAULT}, or the current folder if it is a student's"
+    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help=where)
 
 
 def run(options: argparse.Namespace) -> None:
     """Carry the command out."""
-    folder, copied = working_copy(options.folder.expanduser())
-    print(
-        f"Your work is saved in {folder}" + f" ({len(copied)} files copied there)" * bool(copied), flush=True
-    )
+    default = Path.cwd() if _is_students(Path()) and not DEFAULT.exists() else DEFAULT
+    folder, copied = working_copy((options.folder or default).expanduser())
+    news = f" ({len(copied)} files copied there)" if copied else ""
+    print(f"Your work is saved in {folder}{news}", flush=True)
     open_lab(folder, options.for_jupyter)
 
 
@@ -47,11 +41,8 @@ def working_copy(folder: Path) -> tuple[Path, list[Path]]:
         copy = whole.with_name("student-copy")
         files = (path for path in whole.rglob("*") if path.is_file())
         return copy, write_new({copy / path.relative_to(whole): path.read_bytes() for path in files})
-    if (
-        _is_students(folder)
-        or _is_students(folder / "student")
-        or (whole.parent / "nbgrader_config.py").exists()
-    ):
+    in_course = whole.is_dir() and any((above / "nbgrader_config.py").exists() for above in whole.parents)
+    if in_course or _is_students(folder) or _is_students(folder / "student"):
         return folder, []
     return folder, write_new({folder / path.name: as_bytes(lab_copy(path)) for path in find_notebooks()})
 

@@ -39,7 +39,8 @@ def _counted(items: Iterable[T], description: str, total: int | None) -> Iterato
 
 
 def _new_bar(items: Iterable[Any], description: str, total: int | None) -> tqdm:
-    style = {"desc": description, "total": total, "delay": DELAY, "leave": False, "miniters": 0}
+    style = {"desc": description, "total": total, "delay": DELAY, "leave": False}
+    style |= {"miniters": 0, "smoothing": 0}  # an update by 0 redraws it, and leaves the rate alone
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel"):
         return tqdm(items, disable=None, **style)  # None: only on a terminal, which can erase it
