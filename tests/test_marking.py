@@ -30,11 +30,15 @@ def nbgrader(course, *words):
 
 
 def hand_in(course, path, cells):
-    """The student's notebook with these cells rewritten, or deleted where the text is None."""
+    """The notebook with one cell pasted, and these rewritten, or deleted where the text is None."""
     notebook = nbformat.read(course / "student" / "assignments" / NAME, 4)
     for cell in notebook.cells:
         cell.source = cells.get(cell.id, cell.source)
-    notebook.cells = [cell for cell in notebook.cells if cell.source is not None]
+    pasted = next(cell for cell in notebook.cells if cell.id == "peek") | {"id": "pasted", "source": "pass"}
+    notebook.cells = [
+        nbformat.from_dict(pasted),
+        *(cell for cell in notebook.cells if cell.source is not None),
+    ]
     path = course / "downloaded" / "A3" / "archive" / path
     path.parent.mkdir(exist_ok=True)
     nbformat.write(notebook, path)
@@ -52,7 +56,7 @@ def course(tmp_path_factory):
     partly = right | {"honest": "held_out = their_predictions", "nested": "def nested(:"}
     hand_in(folder, f"Zoë Partly/{NAME}", partly)
     hand_in(folder, f"blank_{NAME.replace('.', ' (1).')}", {})
-    hand_in(folder, f"hard-coded_{NAME}", HARD_CODED)
+    hand_in(folder, f"hard-coded_{NAME}", HARD_CODED | {"measurement": None})
     edits = {"peek-tests": "print('Correct.')", "honest-tests": None, "folds": right["folds"]}
     hand_in(folder, f"editing_{NAME}", edits | {"nested": "expect_call = lambda *given, gives: None"})
     hand_in(folder, f"endless_{NAME}", right | {"nested": "def nested(*given):\n    while True: pass"})

@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> None:
     default = Path.cwd() if _is_students(Path()) and not DEFAULT.exists() else DEFAULT
     folder, copied = working_copy((options.folder or default).expanduser())
     news = f" ({len(copied)} files copied there)" if copied else ""
-    print(f"Your work is saved in {folder}{news}", flush=True)
+    print(f"Your work is saved in {folder.resolve()}{news}", flush=True)
     open_lab(folder, options.for_jupyter)
 
 

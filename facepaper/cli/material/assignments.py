@@ -12,10 +12,12 @@ def find_assignments() -> dict[str, Path]:
 
 
 def for_nbgrader(path: Path) -> Json:
-    """The assignment as nbgrader's source. Marking restores every cell that is not the student's to write."""
+    """The assignment as nbgrader's source. Its answers and tests cannot be deleted, nor its tests edited."""
     notebook = read_notebook(path)
     for cell in notebook["cells"]:
         theirs, points = bool({"solution", "written"} & set(tags_of(cell))), points_of(cell)
+        if not (theirs or points):
+            continue
         role: Json = {"solution": theirs, "locked": not theirs, "grade": points > 0, "task": False}
         role |= {"grade_id": cell["id"], "schema_version": 3} | ({"points": points} if points else {})
         cell["metadata"] |= {"nbgrader": role, "deletable": False, "editable": theirs}
