@@ -98,6 +98,7 @@ def test_run_all_gets_past_any_answer_and_a_moved_slider_survives_reopening(page
     open_notebook(page, lab[0], name)
     expect(picture).to_be_visible()
     assert picture.get_attribute("src").strip() == moved.strip()
+    expect(page.locator(".noUi-handle")).to_be_visible()
     expect(page.get_by_text("Error displaying widget")).to_have_count(0)
 
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from facepaper.cli.material.copies import STUDENT_MARK, as_bytes, lab_copy
 from facepaper.cli.material.files import write_new
 from facepaper.report.sources import find_notebooks
+from facepaper.support.locations import COURSE
 
 DEFAULT = Path("facepaper-notebooks")
 SUMMARY = "copy the notebooks if needed, and open JupyterLab"
@@ -54,6 +55,9 @@ def open_lab(folder: Path, jupyter_options: Sequence[str] = ()) -> None:
     from facepaper.report.own_kernel import ENCRYPTION, absolute_settings
 
     os.environ.update(absolute_settings())
+    # Our settings save the sliders with a notebook, which otherwise reopens with an error in their place.
+    settings = filter(None, [os.getenv("JUPYTER_CONFIG_PATH"), str(COURSE / "jupyter")])
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(settings)
     os.chdir(folder)
     first = min(Path().glob("*.ipynb"), default=None)
     LabApp.launch_instance(
