@@ -3,6 +3,7 @@
 python data/landmarks/make_landmarks.py jaffe FOLDER_OR_ZIP
 python data/landmarks/make_landmarks.py pointing04 FOLDER_OR_ZIP
 python data/landmarks/make_landmarks.py astronaut
+python data/landmarks/make_landmarks.py mean-face    (from the rendered faces, without dlib)
 """
 
 import argparse
@@ -13,12 +14,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.spatial import Delaunay
 
-from facepaper.datasets import detection, jaffe, pointing, shipped
+from facepaper.datasets import detection, jaffe, placement, pointing, shipped
+from facepaper.datasets.angles import solid_face
 from facepaper.datasets.astronaut import photograph
 from facepaper.datasets.files import open_files, read, read_text
 from facepaper.datasets.framing import frame_of_face
 from facepaper.datasets.images import decode
+from facepaper.datasets.loading import load_faces
 from facepaper.support.progress import progress
 
 STEADY, MAX_SPREAD = 1.5, 3.5  # px of the standard crop; see Detector.refine
@@ -84,14 +88,34 @@ def fits(
             return
 
 
+def write_mean_face() -> None:
+    """The rendered faces' mean detail on a grid inside the outline, which ``placement`` looks for."""
+    front, faces = solid_face()[:, :2], load_faces("rendered")
+    axes = (
+        np.arange(low, high, np.ptp(front[:, 0]) / 26)
+        for low, high in zip(front.min(0), front.max(0), strict=True)
+    )
+    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).round(4)
+    inner = (front - front.mean(axis=0)) * [0.85, 0.92] + front.mean(axis=0) - [0, 0.04]
+    grid = grid[(Delaunay(inner).find_simplex(grid) >= 0) & (Delaunay(front).find_simplex(grid) >= 0)]
+    pictures = (Image.fromarray(np.rint(255 * image).astype(np.uint8)) for image in faces.images)
+    details = map(
+        placement.detail_under, pictures, faces.dense_landmarks, itertools.repeat(placement.mixing(grid))
+    )
+    table = np.column_stack([grid, np.mean(list(details), axis=0)])
+    np.savetxt(placement.MEAN_FACE, table, "%.4f", ",", header="x,y,detail", comments="")
+
+
 def main() -> None:
     markers = {"astronaut": mark_astronaut, "jaffe": mark_jaffe, "pointing04": mark_pointing}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("dataset", choices=markers)
+    parser.add_argument("dataset", choices=[*markers, "mean-face"])
     parser.add_argument("source", type=Path, nargs="?", default=Path())
     arguments = parser.parse_args()
+    if arguments.dataset == "mean-face":
+        return write_mean_face()
     marked = markers[arguments.dataset](detection.detector(detection.model_file()), arguments.source)
     rows = {key: np.r_[image.size, shipped.signature(image), points.ravel()] for key, image, points in marked}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=shipped.COLUMNS).round(1)

@@ -80,6 +80,10 @@ class Detector:
         if score < _SURE and self._search(image, _OVERTURNED)[1] > _SURE:
             raise ValueError("shows a face that is sideways or upside down; turn it upright")
         if points is not None:
+            if self._is_bystander(image, points):
+                raise ValueError(
+                    "shows a small face and, it seems, a larger head that is turned away; crop it to the subject"
+                )
             image = _with_contrast(image, frame_of_face(points).crop(image))
             points = self.refine(image, points)[0]
             points, spread = self.refine(image, points)  # no longer depends on where the finder put its box
@@ -119,6 +123,21 @@ class Detector:
             for box, score in zip(boxes, scores, strict=True)
         ]
 
+    def _is_bystander(self, image: Image.Image, points: np.ndarray) -> bool:
+        """Whether a much larger head is in view. The finder gives a profile a low score, but not the lowest."""
+        if (width := np.ptp(points, axis=0).max()) > max(image.size) / 3:
+            return False
+        padded, size = _copy(image, 400)
+        zoom, face = size[0] / image.width, points.mean(axis=0)
+        aside = abs(face[0] / image.width - 0.5)
+        for centre, side, score in self.find(padded, -1.1):
+            centre, side_px = (centre - _MARGIN) / zoom, side / zoom
+            if side_px > 1.5 * width and np.abs(centre - face).max() > 0.4 * side_px:
+                more_central = abs(centre[0] / image.width - 0.5) < aside
+                if score > (-0.3 if not more_central else -0.75 if aside < 0.2 else -1.1):
+                    return True
+        return False
+
     def _search(
         self, image: Image.Image, searches: tuple[tuple[int, int], ...]
     ) -> tuple[np.ndarray | None, float]:
@@ -127,9 +146,7 @@ class Detector:
         for side, degrees in searches:
             if degrees and best > _SURE:
                 continue
-            size = np.maximum(np.rint(np.multiply(image.size, side / max(image.size))), 1).astype(int)
-            copy = image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=3)
-            padded = np.pad(np.asarray(copy), _MARGIN, mode="edge")
+            padded, size = _copy(image, side)
             pixels, turn_back = _turned(padded, degrees, size / 2 + _MARGIN)
             found = self.find(pixels)
             if (count := sum(score > _SURE for *_, score in found)) > 1:
@@ -154,6 +171,13 @@ def _plain_path(file: Path) -> Iterator[str]:
             yield file.name
     else:
         raise OSError(f"dlib may be unable to open a file called {file.name}. Rename it with letters A to Z.")
+
+
+def _copy(image: Image.Image, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The picture with this longer side and a margin, and its size without the margin."""
+    size = np.maximum(np.rint(np.multiply(image.size, side / max(image.size))), 1).astype(int)
+    copy = image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=3)
+    return np.pad(np.asarray(copy), _MARGIN, mode="edge"), size
 
 
 def _with_contrast(image: Image.Image, face: np.ndarray) -> Image.Image:

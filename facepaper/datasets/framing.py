@@ -76,15 +76,12 @@ def standard_face(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (SIZE, SIZE) uint8 crop, and the points moved into it."""
     extent = np.ptp(points, axis=0)
-    if extent.min() < 8:
-        raise ValueError(
-            f"has landmarks that span only {extent[0]:.3g} x {extent[1]:.3g}; give them in pixels"
-        )
     beyond = np.maximum(-points, points - image.size).max(axis=1)
     if beyond.max() > extent.max() / 3:
         x, y = points[beyond.argmax()]
         raise ValueError(
-            f"has a landmark at ({x:.0f}, {y:.0f}), far outside its {image.width} x {image.height} pixels"
+            f"has a landmark at ({x:.0f}, {y:.0f}), far outside its {image.width} x {image.height} pixels; "
+            "it may have been marked at another size, or before its EXIF rotation"
         )
     frame = frame_of_face(points) if len(points) == 68 or ar_order else frame_of_points(points)
     low, high = frame.apply(points.min(axis=0)), frame.apply(points.max(axis=0))

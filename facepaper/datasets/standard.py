@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import joblib
 import numpy as np
+from PIL import Image
 
-from facepaper.datasets import detection
+from facepaper.datasets import detection, placement
 from facepaper.datasets.files import File, read
 from facepaper.datasets.framing import SIZE, standard_face
 from facepaper.datasets.images import AR_SIZE, decode, to_unit
@@ -53,6 +54,9 @@ def standardize(photos: list[Photo], problems: Problems) -> Crops:
             problems.add(photos[row].name, outcome)
         else:
             crops[photos[row].name] = outcome
+    _check_as_a_set(
+        [photo for photo in photos if photo.points is not None and not photo.ar_markup], crops, problems
+    )
     return crops
 
 
@@ -63,6 +67,29 @@ def stacked(crops: Crops, names: Iterable[str]) -> tuple[np.ndarray, np.ndarray]
     for row, crop in enumerate(pixels):
         images[row] = to_unit(crop)
     return images, np.stack(points)
+
+
+def _check_as_a_set(marked: list[Photo], crops: Crops, problems: Problems) -> None:
+    """A mistake in all the landmarks shows clearly in only some photos. The rest must not pass."""
+    passed = [photo for photo in marked if photo.name in crops]
+    shared = sum(cause.startswith(placement.OFF_THE_FACE) for _, cause in problems.found) > max(
+        2, len(marked) / 5
+    )
+    sample = passed[:: len(passed) // 18 + 1]
+    if sample and len(crops[sample[0].name][1]) == 68:
+        fits = [
+            placement.fit(Image.fromarray(crops[photo.name][0]), crops[photo.name][1]) for photo in sample
+        ]
+        shared = float(np.median(fits)) < placement.NO_FIT and (
+            shared
+            or placement.share_an_error(
+                [(decode(read(p.file), p.name), np.asarray(p.points)) for p in sample]
+            )
+        )
+    for photo in passed if shared else ():
+        problems.add(
+            photo.name, f"{placement.OFF_THE_FACE}, as in the whole set; were the photos resized or cropped?"
+        )
 
 
 def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Outcome]]:
@@ -120,6 +147,11 @@ def _outcome(job: _Job, points: np.ndarray | None, ar_markup: bool) -> Outcome:
             )
         if points is None:
             points = detection.detector(job.model).landmarks(image)
-        return standard_face(image, points, ar_markup)
+            return standard_face(image, points)
+        placement.check_shape(points)
+        outcome = standard_face(image, points, ar_markup)
+        if not ar_markup:
+            placement.check_placement(image, points)
+        return outcome
     except ValueError as error:
         return str(error)

@@ -1,0 +1,186 @@
+"""Check that the landmarks that came with a photo form a face, and lie on one. No detector is needed.
+
+Turned and shaded faces match an average face poorly, so a poor match alone proves nothing. Points are
+refused only on evidence: an impossible shape, or a clear face elsewhere in the photo and none under them.
+"""
+
+import functools
+from itertools import starmap
+
+import numpy as np
+from PIL import Image
+from scipy.fft import irfft2, next_fast_len, rfft2
+from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.spatial import Delaunay
+from scipy.spatial.distance import cdist
+
+from facepaper.datasets.angles import solid_face
+from facepaper.datasets.shipped import FOLDER
+
+MEAN_FACE = FOLDER / "mean_face.csv"
+"""x and y on ``solid_face``, and the rendered faces' mean ``detail`` there."""
+OFF_THE_FACE = "has landmarks that are not on its face"
+NO_FIT = 0.17
+"""The ``fit`` that a set of well-marked faces exceeds on average, however they are turned."""
+
+_RADIUS = 13.5  # faces are compared at this root-mean-square radius, in pixels: a quarter of the standard
+_POOR, _CLEAR = 0.33, 0.56  # correlations with the mean face
+
+
+def check_shape(points: np.ndarray) -> None:
+    """Raise ``ValueError``, with the likely cause, if no face has such points."""
+    if (extent := np.ptp(points, axis=0)).min() < 8:
+        raise ValueError(
+            f"has landmarks that span only {extent[0]:.3g} x {extent[1]:.3g}; give them in pixels"
+        )
+    corner = (points[:, 0] == points[:, 1]) & (points[:, 0] <= 0) & (points[:, 0] % 1 == 0)
+    if corner.any():
+        raise ValueError(
+            f"has landmark {corner.argmax()} (counting from 0) at the picture's corner, as tools mark a hidden "
+            "point; place it where it would be"
+        )
+    if len(points) != 68:
+        return
+    solid = np.column_stack([solid_face(), np.ones(68)])
+    camera = np.linalg.lstsq(solid, points)[0]
+    size = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1))
+    misfit = np.linalg.norm(points - solid @ camera, axis=1) / max(size, 1e-9)
+    if np.median(misfit) > 0.3:
+        raise ValueError("has 68 landmarks that do not form a face; they must be in dlib's order")
+    if misfit.max() > 1.1:
+        raise ValueError(f"has landmark {misfit.argmax()} (counting from 0) far from its place on the face")
+    if np.linalg.det(camera[:2]) < -0.1 * np.sum(camera[:2] ** 2):
+        across, down = camera[1]
+        cause = "the points start from the wrong side, or the photo was mirrored after marking"
+        if abs(across) > abs(down):
+            cause = "x and y seem to be swapped"
+        elif down < 0:
+            cause = "y seems to count from the bottom, not from the top"
+        raise ValueError(f"has landmarks that form a face in mirror image: {cause}")
+
+
+def check_placement(image: Image.Image, points: np.ndarray) -> None:
+    """Raise ``ValueError``, with the likely cause, if the points are not where the face is."""
+    known = len(points) == 68
+    if known and fit(image, points) > _POOR:
+        return
+    sideways = ValueError(
+        f"{OFF_THE_FACE}, but sideways or upside down; they may have been placed before the photo's EXIF "
+        "rotation was applied, or as y, x. Mark the picture as a viewer shows it"
+    )
+    if known:
+        across, down = points[[8, 48, 54]].mean(axis=0) - points[36:48].mean(axis=0)
+        if down < 0.5 * abs(across):
+            raise sideways
+    under, best, ratio, _ = _search(image, points)
+    if best > _CLEAR and not known and _lies_sideways(points):
+        raise sideways
+    if best > _CLEAR and under < min(best - 0.2, _CLEAR):
+        cause = "they may belong to another photo, or to a crop of this one"
+        if not 0.8 < ratio < 1.25 or not known:
+            cause = "they may have been placed on a copy of another size" + f" ({ratio:.2g} times)" * known
+        raise ValueError(f"{OFF_THE_FACE}; {cause}")
+
+
+def fit(image: Image.Image, points: np.ndarray) -> float:
+    """How much the photo under 68 points looks like a face: near 0.7 if frontal, 0.3 if turned, 0 if none."""
+    weights, template = _mean_face()
+    return float(detail_under(image, points, weights) @ template)
+
+
+def share_an_error(photos: list[tuple[Image.Image, np.ndarray]]) -> bool:
+    """Whether 68 points would fit at a usual other size, or faint matches agree on another scale and shift."""
+    for ratio in (1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 3 / 2, 2, 3, 4):
+        if np.mean([fit(image, (points + 0.5) * ratio - 0.5) for image, points in photos]) > NO_FIT:
+            return len(photos) > 3
+    moves = np.array([(2.5 * np.log(ratio), *offset) for *_, ratio, offset in starmap(_search, photos)])
+    away = moves[np.linalg.norm(moves, axis=1) > 0.25]
+    return bool((cdist(away, away) < 0.4).sum(axis=1).max(initial=0) >= max(4, len(moves) / 3))
+
+
+def mixing(places: np.ndarray) -> np.ndarray:
+    """(places, 68): each place on ``solid_face`` as a mean of three landmarks, so that it moves with them."""
+    mesh = Delaunay(solid_face()[:, :2])
+    triangle, weights = mesh.find_simplex(places), np.zeros((len(places), 68))
+    two = np.einsum("nij,nj->ni", mesh.transform[triangle, :2], places - mesh.transform[triangle, 2])
+    np.put_along_axis(weights, mesh.simplices[triangle], np.column_stack([two, 1 - two.sum(axis=1)]), 1)
+    return weights
+
+
+def detail_under(image: Image.Image, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The photo's ``_detail`` at the places that ``weights`` mixes from the points, as a unit vector."""
+    reach = 2 * _radius(points)
+    factor = max(1, int(reach / 200))
+    points, reach = (points + 0.5) / factor - 0.5, reach / factor
+    corner = points.mean(axis=0).round() - round(reach)
+    part = image.reduce(factor).crop((*corner, *(corner + 2 * round(reach))))
+    zoom = round(4 * _RADIUS) / part.width
+    places = (weights @ points - corner + 0.5) * zoom - 0.5
+    values = map_coordinates(_detail(part, zoom), places.T[::-1], order=1, mode="nearest")
+    return (values - values.mean()) / max(values.std() * len(values) ** 0.5, 1e-6)
+
+
+@functools.cache
+def _mean_face() -> tuple[np.ndarray, np.ndarray]:
+    table = np.loadtxt(MEAN_FACE, delimiter=",", skiprows=1)
+    return mixing(table[:, :2]), table[:, 2] / np.linalg.norm(table[:, 2])
+
+
+def _radius(points: np.ndarray) -> float:
+    return float(np.sqrt(points.var(axis=0).sum()))
+
+
+def _detail(image: Image.Image, zoom: float) -> np.ndarray:
+    """Light and dark at the scale of eyes and lips, evened out over the picture."""
+    size = np.maximum(np.rint(np.multiply(image.size, zoom)), 1).astype(int)
+    grey = np.asarray(image.resize(tuple(size), Image.Resampling.BOX), np.float32)
+    band = gaussian_filter(grey, 0.7) - gaussian_filter(grey, 2.2)
+    return band / np.sqrt(gaussian_filter(band**2, 3) + 0.05 * np.mean(band**2) + 1)
+
+
+def _search(image: Image.Image, points: np.ndarray) -> tuple[float, float, float, np.ndarray]:
+    """The mean face's best match near the points and anywhere, and the latter's size and place.
+
+    That is the points' size over its size, and where the points lie from it at their own scale, in radii.
+    It takes the points' own shape if they are the 68. Others may be any part of a face, so near is wider.
+    """
+    known, (weights, template) = len(points) == 68, _mean_face()
+    shape = points if known else solid_face()[:, :2]
+    places = (weights @ shape - shape.mean(axis=0)) * _RADIUS / _radius(shape)
+    shift, sizes = (0.15, (0.85, 1.18)) if known else (0.6, (0.35, 1.8))
+    image_size, radius = np.array(image.size), _radius(points)
+    image = image.reduce(max(1, max(image.size) // 600))
+    under, best, ratio, offset = -1.0, -1.0, 1.0, np.zeros(2)
+    for tried in radius * 1.11 ** np.arange(-30, 31):
+        fitting = sizes[0] < radius / tried < sizes[1]
+        if not max(image_size) / (60 if fitting else 22) < tried < min(image_size) / 2.5:
+            continue
+        detail = _detail(image, _RADIUS / tried * image_size[0] / image.width)
+        match = _correlation(detail, places, template)
+        if match.max() > best:
+            best, ratio = float(match.max()), radius / tried
+            centre = np.divide(np.unravel_index(match.argmax(), match.shape)[::-1], _RADIUS)
+            offset = points.mean(axis=0) / radius - centre
+        if fitting:
+            x, y = (points.mean(axis=0) + 0.5) * detail.shape[::-1] / image_size - 0.5
+            rows, columns = np.ogrid[: len(match), : match.shape[1]]
+            under = match[np.hypot(columns - x, rows - y) <= shift * _RADIUS].max(initial=under)
+    return under, best, ratio, offset
+
+
+def _correlation(detail: np.ndarray, places: np.ndarray, template: np.ndarray) -> np.ndarray:
+    """The correlation of the template, at these offsets from each pixel, with the picture."""
+    shape = [next_fast_len(side + int(np.abs(places).max()) + 1, True) for side in detail.shape]
+    kernels, at = np.zeros((2, *shape), np.float32), tuple(np.rint(-places.T[::-1]).astype(int))
+    np.add.at(kernels[0], at, template)
+    np.add.at(kernels[1], at, 1)
+    sums = irfft2(rfft2(np.array([detail, detail**2]), shape) * rfft2(kernels), shape)
+    product, energy = sums[:, : len(detail), : detail.shape[1]]
+    return product / np.sqrt(np.maximum(energy, 0.2 * len(template)))
+
+
+def _lies_sideways(points: np.ndarray) -> bool:
+    """Whether the points are mirror images of each other about a level line, and not an upright one."""
+    centred = points - points.mean(axis=0)
+    upright, level = (cdist(centred * flip, centred).min(axis=1).mean() for flip in ([-1, 1], [1, -1]))
+    return bool(upright > max(1.5 * level, 0.08 * _radius(points)))
