@@ -82,7 +82,7 @@ class Detector:
         if points is not None:
             if self._is_bystander(image, points):
                 raise ValueError(
-                    "shows a small face and, it seems, a larger head that is turned away; crop it to the subject"
+                    "shows a small face and, it seems, a larger head turned away; crop it to the subject"
                 )
             image = _with_contrast(image, frame_of_face(points).crop(image))
             points = self.refine(image, points)[0]
@@ -124,7 +124,7 @@ class Detector:
         ]
 
     def _is_bystander(self, image: Image.Image, points: np.ndarray) -> bool:
-        """Whether a much larger head is in view. The finder gives a profile a low score, but not the lowest."""
+        """Whether a much larger head is in view. The finder scores a profile low, but above clutter."""
         if (width := np.ptp(points, axis=0).max()) > max(image.size) / 3:
             return False
         padded, size = _copy(image, 400)

@@ -36,7 +36,7 @@ def check_shape(points: np.ndarray) -> None:
     corner = (points[:, 0] == points[:, 1]) & (points[:, 0] <= 0) & (points[:, 0] % 1 == 0)
     if corner.any():
         raise ValueError(
-            f"has landmark {corner.argmax()} (counting from 0) at the picture's corner, as tools mark a hidden "
+            f"has landmark {corner.argmax()} (counting from 0) at the corner, as tools mark a hidden "
             "point; place it where it would be"
         )
     if len(points) != 68:
@@ -89,10 +89,12 @@ def fit(image: Image.Image, points: np.ndarray) -> float:
 
 
 def share_an_error(photos: list[tuple[Image.Image, np.ndarray]]) -> bool:
-    """Whether 68 points would fit at a usual other size, or faint matches agree on another scale and shift."""
+    """Whether the points fit at a usual other size, or faint matches agree on another scale and shift."""
     for ratio in (1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 3 / 2, 2, 3, 4):
-        if np.mean([fit(image, (points + 0.5) * ratio - 0.5) for image, points in photos]) > NO_FIT:
-            return len(photos) > 3
+        moved = [(image, (points + 0.5) * ratio - 0.5) for image, points in photos]
+        fits = [fit(image, points) * (points.max(axis=0) < image.size).all() for image, points in moved]
+        if len(fits) > 3 and np.mean(fits) > NO_FIT:
+            return True
     moves = np.array([(2.5 * np.log(ratio), *offset) for *_, ratio, offset in starmap(_search, photos)])
     away = moves[np.linalg.norm(moves, axis=1) > 0.25]
     return bool((cdist(away, away) < 0.4).sum(axis=1).max(initial=0) >= max(4, len(moves) / 3))
