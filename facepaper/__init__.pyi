@@ -16,6 +16,7 @@ from .gabor import gabor_maps as gabor_maps
 from .improved.pose import ImprovedPoseRecognizer as ImprovedPoseRecognizer
 from .improved.recognizer import ImprovedRecognizer as ImprovedRecognizer
 from .improved.recognizer import PersonCentredRecognizer as PersonCentredRecognizer
+from .improved.strangers import OpenSetRecognizer as OpenSetRecognizer
 from .kernels import monomial_kernel as monomial_kernel
 from .kpca import KernelPCA as KernelPCA
 from .nipals import NipalsPLS as NipalsPLS

@@ -1,5 +1,6 @@
 import bz2
 import hashlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from facepaper.datasets.astronaut import astronaut, photograph
 from facepaper.datasets.framing import frame_of_face
 from facepaper.datasets.images import decode
 from facepaper.datasets.loading import load_photos
+from facepaper.rendering.camera import Light, portrait
+from facepaper.rendering.head import random_head
 
 
 def load(tmp_path, **pictures):
@@ -102,3 +105,24 @@ def test_the_model_is_downloaded_checked_and_repaired(tmp_path, monkeypatch, ser
     monkeypatch.setattr(detection, "UNPACKED_SHA256", hashlib.sha256(b"model").hexdigest())
     detection.model_file().write_bytes(b"cut")
     assert detection.model_file().read_bytes() == b"model"
+
+
+def test_a_bystander_is_not_taken_for_the_subject(tmp_path, landmark_model):
+    scene = Image.fromarray(portrait(random_head(0), (90, 0, 0), Light())[0]).resize((1152, 1152))
+    empty = Image.new("L", scene.size, 140)
+    for picture in (scene, empty):
+        picture.paste(photograph().crop((140, 20, 310, 220)).resize((200, 235)), (30, 40))
+    assert len(load(tmp_path, alone=empty)) == 1
+    with pytest.raises(ValueError, match="a larger head"):
+        load(tmp_path, scene=scene)
+
+
+def test_dlib_is_given_an_ascii_path(tmp_path, monkeypatch, landmark_model):
+    import dlib
+
+    (model := tmp_path / "José" / "model.dat").parent.mkdir()
+    model.symlink_to(landmark_model)
+    opened, real, here = [], dlib.shape_predictor, Path.cwd()
+    monkeypatch.setattr(dlib, "shape_predictor", lambda path: opened.append(path) or real(path))
+    detection.Detector(model)
+    assert (opened, Path.cwd()) == (["model.dat"], here)

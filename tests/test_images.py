@@ -113,3 +113,12 @@ def test_a_dropped_jaw_shifts_the_crop_and_keeps_its_shape():
     moved = framing.standard_face(pattern(0, (400, 400)), points)[1]
     assert moved.max() <= 255
     np.testing.assert_allclose(moved - moved[0], (points - points[0]) * framing.frame_of_face(points).scale)
+
+
+@pytest.mark.parametrize("bits", [10, 14])
+def test_fewer_bits_in_a_16_bit_file_fill_the_range_despite_a_hot_pixel(bits):
+    values = np.rint(np.asarray(GREY) * ((2**bits - 1) / 255)).astype(np.uint16)
+    values[0, 0] = 65535
+    np.testing.assert_array_equal(
+        np.asarray(decode(saved(Image.fromarray(values), "PNG")))[1:], np.asarray(GREY)[1:]
+    )

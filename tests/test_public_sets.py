@@ -156,3 +156,12 @@ def test_pointing04_has_each_photo_once_with_its_angles(shared_data, tmp_path):
     nose = faces.dense_landmarks[:, 30] - faces.dense_landmarks[:, [0, 16]].mean(axis=1)
     for angle in (0, 1):  # positive yaw faces image-left, and positive pitch up
         assert np.corrcoef(faces.poses[:, angle], nose[:, angle])[0, 1] < -0.85
+
+
+def test_ars_compressed_files_are_refused_by_name(tmp_path):
+    folder = write_ar(tmp_path / "ar", ".raw")
+    (folder / "m-001-1.raw.Z").write_bytes(b"\x1f\x9d")
+    assert len(fp.load_faces(folder)) == 2  # the unpacked file is beside it
+    (folder / "m-001-1.raw").unlink()
+    with pytest.raises(ValueError, match=r"m-001-1.raw.Z: is compressed"):
+        fp.load_faces(folder)

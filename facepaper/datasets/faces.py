@@ -122,6 +122,10 @@ class Faces:
         Every call returns the start of one fixed order, cut at ``display_limit``, so all the figures of a
         report together stay within the licence.
         """
+        return self[self.example_rows(count)]
+
+    def example_rows(self, count: int) -> list[int]:
+        """The rows that ``examples`` shows."""
         labels = [list(enumerate(row)) for row in self.labels.to_numpy()]
         shown: Counter[Any] = Counter()
         chosen: list[int] = []
@@ -129,7 +133,7 @@ class Faces:
             rest = (row for row in range(len(self)) if row not in chosen)
             chosen.append(min(rest, key=lambda row: sum(shown[label] for label in labels[row])))
             shown.update(labels[chosen[-1]])
-        return self[chosen]
+        return chosen
 
 
 def _fed(digest: Any, field: str, values: np.ndarray) -> Any:

@@ -15,6 +15,7 @@ from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
 from facepaper.datasets.angles import solid_face
+from facepaper.datasets.faces import Faces
 from facepaper.datasets.shipped import FOLDER
 
 MEAN_FACE = FOLDER / "mean_face.csv"
@@ -86,6 +87,19 @@ def fit(image: Image.Image, points: np.ndarray) -> float:
     """How much the photo under 68 points looks like a face: near 0.7 if frontal, 0.3 if turned, 0 if none."""
     weights, template = _mean_face()
     return float(detail_under(image, points, weights) @ template)
+
+
+def doubts(faces: Faces) -> np.ndarray:
+    """(n,) how doubtful each face's landmarks are, in the set's own standard deviations.
+
+    It is the larger of two: how odd their shape is, and how little the photo under them looks like a face.
+    """
+    shapes = faces.landmarks - faces.landmarks.mean(axis=1, keepdims=True)
+    signs = [np.linalg.norm(shapes - np.median(shapes, axis=0), axis=2).mean(axis=1)]
+    if faces.images is not None and faces.dense_landmarks is not None:
+        pictures = (Image.fromarray(255 * image.astype(np.float32)) for image in faces.images)
+        signs.append(-np.array(list(map(fit, pictures, faces.dense_landmarks))))
+    return np.max([(sign - np.median(sign)) / max(sign.std(), 1e-9) for sign in signs], axis=0)
 
 
 def share_an_error(photos: list[tuple[Image.Image, np.ndarray]]) -> bool:

@@ -5,13 +5,17 @@ import textwrap
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon
 
 from facepaper.datasets.faces import Faces
-from facepaper.plots.style import YELLOW
+from facepaper.plots.style import BLUE, GREY, RED, YELLOW
+
+PAGE = 20
+"""How many photos ``photo_page`` shows."""
 
 # For each scheme's number of points, the points that each stroke of the pen joins.
 _STROKES = {
@@ -75,11 +79,51 @@ def contact_sheet(faces: Faces, count: int = 20, points: bool = True, title: str
     )
 
 
-def _sheet(shown: Faces, captions: list[str], points: bool, title: str) -> Figure:
+def photo_page(faces: Faces, order: np.ndarray, page: int = 1) -> Figure:
+    """One page of all the faces in this order, each with its file name, labels and landmarks.
+
+    Photos that the set's licence does not let a report show are line drawings.
+    """
+    rows = np.asarray(order)[PAGE * (page - 1) : PAGE * page]
+    if page < 1 or not len(rows):
+        raise ValueError(f"There is no page {page}; {faces.name} has {math.ceil(len(order) / PAGE)}.")
+    shown = faces[rows]
+    names = [f"row {row}" for row in rows] if shown.files is None else map(str, shown.files)
+    captions = [
+        f"{'…' * (len(name) > 43)}{name[-43:]}\n{', '.join(labels)}"
+        for name, labels in zip(names, shown.labels.astype(str).to_numpy(), strict=True)
+    ]
+    first = PAGE * (page - 1) + 1
+    title = (
+        f"Photos {first} to {first + len(rows) - 1} of {len(faces)}, with landmarks (this run: {faces.name})"
+    )
+    allowed = np.isin(rows, faces.example_rows(faces.display_limit)) if faces.display_limit else None
+    return _sheet(shown, captions, True, title, allowed)
+
+
+def score_bars(scores: pd.Series, threshold: float, face: Faces, title: str) -> Figure:
+    """A new face beside its scores for the eight likeliest people, and the threshold that one must pass."""
+    figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.1), width_ratios=(1, 1.6))
+    dense = None if face.dense_landmarks is None else face.dense_landmarks[0]
+    may_show = face.images is not None and not face.display_limit
+    draw_face(left, np.asarray(face.images)[0] if may_show else None, face.landmarks[0], dense=dense)
+    left.set(xlabel="x (pixels)", ylabel="y (pixels)")
+    best = scores.nlargest(8)[::-1]
+    right.barh(best.index.map(str), best, color=np.where(best > threshold, BLUE, GREY))
+    right.axvline(threshold, color=RED, linestyle="--", label="threshold")
+    right.set(xlabel="score (1 for a match, 0 for none)", ylabel="person", xlim=(None, max(1, best.max())))
+    right.legend(loc="lower right")
+    figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def _sheet(
+    shown: Faces, captions: list[str], points: bool, title: str, allowed: np.ndarray | None = None
+) -> Figure:
     rows = math.ceil(len(shown) / (5 if len(shown) <= 20 and len(shown) != 7 else 7))
     columns = math.ceil(len(shown) / rows)
     captions = [
-        "\n".join(part for line in text.splitlines() for part in textwrap.wrap(line, 22, max_lines=3))
+        "\n".join(part for line in text.splitlines() for part in textwrap.wrap(line, 25, max_lines=3))
         for text in captions
     ]
     size = (max(1.6 * columns, 4.5), 0.6 + rows * (1.7 + 0.14 * max(text.count("\n") for text in captions)))
@@ -89,7 +133,9 @@ def _sheet(shown: Faces, captions: list[str], points: bool, title: str) -> Figur
     for row, axes in enumerate(grid.flat):
         axes.set_axis_off()
         if row < len(shown):
-            image = None if shown.images is None else shown.images[row]
+            image = (
+                shown.images[row] if shown.images is not None and (allowed is None or allowed[row]) else None
+            )
             dense = None if shown.dense_landmarks is None else shown.dense_landmarks[row]
             dotted = points or (image is None and dense is None)
             draw_face(axes, image, shown.landmarks[row] if dotted else None, 6, dense)
