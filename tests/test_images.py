@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,3 +123,11 @@ def test_fewer_bits_in_a_16_bit_file_fill_the_range_despite_a_hot_pixel(bits):
     np.testing.assert_array_equal(
         np.asarray(decode(saved(Image.fromarray(values), "PNG")))[1:], np.asarray(GREY)[1:]
     )
+
+
+def test_an_iphones_heic_is_read_upright():
+    pytest.importorskip("pi_heif", reason="install the extra 'photos'")
+    content = (Path(__file__).parent / "pattern-on-its-side.heic").read_bytes()  # GREY, with orientation 6
+    assert np.abs(np.asarray(decode(content), int) - GREY).mean() < 3
+    with pytest.raises(ValueError, match="broken"):
+        decode(content[: len(content) // 2])

@@ -5,12 +5,17 @@ import zipfile
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from photo_folders import NAMES, POINTS, labels_text, own_cache, pattern, write_folder, write_pts  # noqa: F401
+from photo_folders import NAMES, POINTS, labels_text, pattern, write_folder, write_pts
 
 import facepaper as fp
 from facepaper.datasets import files, images, standard
 from facepaper.datasets.loading import check_source, load_photos
 from facepaper.plots.faces import contact_sheet
+
+
+@pytest.fixture(autouse=True)
+def module_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("FACEPAPER_CACHE", str(tmp_path_factory.getbasetemp() / "own photos cache"))
 
 
 @pytest.fixture
@@ -230,6 +235,7 @@ def test_a_forgotten_landmark_file_is_named_when_there_is_no_dlib(folder, monkey
 
 
 def test_the_cache_follows_content(folder, monkeypatch):
+    monkeypatch.setattr(standard, "_share_an_error", lambda photos: False)  # it looks at the whole set again
     first = fp.load_faces(folder)
     decoded = []
     monkeypatch.setattr(
@@ -265,7 +271,7 @@ def test_limits_are_checked_before_any_image_is_decoded(folder, tmp_path, monkey
 
 def test_sources_of_the_wrong_form(folder, tmp_path):
     for source in ("", "rendred", 7, folder / NAMES[0]):
-        with pytest.raises(ValueError, match="rendered, rendered-ar, jaffe, .* or the path"):
+        with pytest.raises(ValueError, match=r"rendered, rendered-ar, jaffe, .* or the path"):
             check_source(source)
     assert "have no labels" in refusal(folder / "007" / "calm")
     (tmp_path / "cut.zip").write_bytes(b"PK")

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.problems import some, warn
 
 _SIDE = 28  # of a thumbnail
-_ALIKE = 0.9  # the cosine above which two thumbnails are compared closely
+_ALIKE = 0.85  # the cosine above which two thumbnails are compared closely
 _SAME = 0.006  # the share of a thumbnail's detail that a copy may leave unexplained
 _TRIES = 3  # once so many of a photo's closest matches have failed, the rest are not tried
 _FINE, _COARSE = (gaussian_filter1d(np.eye(_SIDE, dtype=np.float32), sigma) for sigma in (0.7, 2.5))
 _SLOPE = np.asarray(np.gradient(np.eye(_SIDE, dtype=np.float32), axis=1))
-_X, _Y = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2)
+_AFFINE = np.array([np.ones((_SIDE, _SIDE)), *np.meshgrid(*[np.linspace(-1, 1, _SIDE)] * 2)], np.float32)
 
 
 def copy_groups(faces: Faces) -> np.ndarray:
@@ -67,7 +67,7 @@ def thumbnails(faces: Faces) -> np.ndarray:
     for row, pixels in enumerate(np.asarray(faces.images)):
         points = (faces.landmarks if faces.dense_landmarks is None else faces.dense_landmarks)[row] @ [1, 1j]
         centre, reach = points.mean() + 0.5 + 0.5j, 1.15 * points.std()
-        if not (reach > 4 and points.real.max() <= pixels.shape[1] and points.imag.max() <= pixels.shape[0]):
+        if not (reach > 4 and centre.real < pixels.shape[1] and centre.imag < pixels.shape[0]):
             centre, reach = complex(*pixels.shape[::-1]) / 2, min(pixels.shape) / 2  # the points are no guide
         elif faces.dense_landmarks is not None:
             reach *= np.exp(1j * np.angle(points[42:48].mean() - points[36:42].mean()))
@@ -108,9 +108,15 @@ def _unexplained(a: np.ndarray, b: np.ndarray) -> float:
     target, own = _detail(b), _detail(a)
     if np.vdot(own[:, ::-1], target) > np.vdot(own, target):
         a = a[:, ::-1]
-    middle = (a + b) / 2
-    moves = [slope * part for slope in (middle @ _SLOPE, _SLOPE.T @ middle) for part in (1, _X, _Y)]
-    basis = _detail(np.array([a, a**2, a**3, *moves]))[:, 2:-2, 2:-2].reshape(9, -1).astype(float)
     target = target[2:-2, 2:-2].ravel()
-    weights = np.linalg.solve(basis @ basis.T + 1e-6 * np.eye(9), basis @ target)
-    return float(np.sum((target - weights @ basis) ** 2) / np.sum(target**2))
+    for _ in range(2):  # Gauss-Newton steps
+        middle = (a + b) / 2
+        moves = [slope * part for slope in (_SLOPE.T @ middle, middle @ _SLOPE) for part in _AFFINE]
+        basis = _detail(np.array([*moves, a, a**2, a**3]))[:, 2:-2, 2:-2].reshape(9, -1).astype(float)
+        weights = np.linalg.solve(basis @ basis.T + 1e-6 * np.eye(9), basis @ target)
+        left = float(np.sum((target - weights @ basis) ** 2) / np.sum(target**2))
+        if not _SAME < left < 0.1 or np.abs(weights[:6]).max() < 0.2:  # a second step would change nothing
+            break
+        places = np.indices(a.shape) + np.tensordot(weights[:6].reshape(2, 3), _AFFINE, 1)
+        a = map_coordinates(a, places, mode="nearest")
+    return left

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -81,15 +81,17 @@ def _check_as_a_set(marked: list[Photo], crops: Crops, problems: Problems) -> No
             placement.fit(Image.fromarray(crops[photo.name][0]), crops[photo.name][1]) for photo in sample
         ]
         shared = float(np.median(fits)) < placement.NO_FIT and (
-            shared
-            or placement.share_an_error(
-                [(decode(read(p.file), p.name), np.asarray(p.points)) for p in sample]
-            )
+            shared or _share_an_error([(read(photo.file), photo.name, photo.points) for photo in sample])
         )
     for photo in passed if shared else ():
         problems.add(
             photo.name, f"{placement.OFF_THE_FACE}, as in the whole set; were the photos resized or cropped?"
         )
+
+
+@cached
+def _share_an_error(photos: list[tuple[bytes, str, Any]]) -> bool:
+    return placement.share_an_error([(decode(content, name), points) for content, name, points in photos])
 
 
 def _outcomes(photos: list[Photo], problems: Problems) -> Iterator[tuple[int, Outcome]]:
