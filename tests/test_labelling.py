@@ -142,7 +142,7 @@ def test_a_table_is_found_under_any_name(tmp_path, name):
     else:
         table.to_csv(path, sep="," if name.endswith("csv") else "\t", index=False)
     faces = fp.load_faces(tmp_path)
-    assert list(faces.labels) == ["person", "expression"] 
+    assert list(faces.labels) == ["person", "expression"]
     assert labels_by_file(faces) == true_labels(["../" * name.count("/") + photo for photo in names])
 
 

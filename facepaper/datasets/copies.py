@@ -16,7 +16,7 @@ from facepaper.datasets.problems import some, warn
 
 _SIDE = 28  # of a thumbnail
 _ALIKE = 0.85  # the cosine above which two thumbnails are compared closely
-_SAME = 0.006  # the share of a thumbnail's detail that a copy may leave unexplained
+_SAME = 0.007  # the share of a thumbnail's detail that a copy may leave unexplained
 _TRIES = 3  # once so many of a photo's closest matches have failed, the rest are not tried
 _FINE, _COARSE = (gaussian_filter1d(np.eye(_SIDE, dtype=np.float32), sigma) for sigma in (0.7, 2.5))
 _SLOPE = np.asarray(np.gradient(np.eye(_SIDE, dtype=np.float32), axis=1))
