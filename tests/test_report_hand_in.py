@@ -42,7 +42,9 @@ def out(tmp_path_factory):
         | {"attachments": {"image.png": {"image/png": picture("red")}}},
         prose('<img src="attachment:image.png" width=20> ![](my%20plot.png) ![](gone.png)')
         | {"attachments": {"image.png": {"image/png": picture("blue")}}},
-        prose("So\n\\begin{align}\na &= \\frac{b}{c} \\\\\n&= d\n\\end{align}\nand `\\begin{x}\\end{x}`."),
+        prose(
+            "So\n\\begin{align}\na &= \\frac{b}{c} \\\\\n&= d \\tag{7}\n\\end{align}\nand `\\begin{x}\\end{x}`."
+        ),
         cell("from facepaper.notebook import check"),
         cell("a scratch cell"),
     ]
@@ -64,6 +66,7 @@ def test_the_front_page_gives_the_file_and_every_exercise(out):
         "did not finish in time",
     ):
         assert text in index.text
+    assert "Cell 2 raised SyntaxError" in index.text
     assert not re.search("Zhou|Zhao|ublished", index.text)
     assert "The solution" not in page(out, "mine")
 
@@ -82,4 +85,5 @@ def test_and_in_the_pdf(out):
     assert len(re.findall(rb"/Subtype\s*/Image", (out / "report.pdf").read_bytes())) == 3
     text = pdf_text(out / "report.pdf")
     assert "align" not in text
+    assert "(7)" in text
     assert "not tried" in text

@@ -120,5 +120,5 @@ def _remarks(page: Page) -> Iterable[str]:
     if page.stopped:
         yield f"Did not apply{', in part' * bool(page.scores)}: {page.stem}. {page.stopped}"
     if page.exercises:
-        yield f"{page.stem}: {page.tally}."
+        yield f"{page.stem}: {page.tally}. {page.crash}".rstrip()
     yield from (note for data in page.data for note in data["notes"] if note.startswith("Left out"))

@@ -29,18 +29,17 @@ _MENTION = re.compile(r"\b[Nn]otebooks? \d\d\b(?:(?:,| and| or| to) \d\d\b)*")
 
 def notebook_html(notebook: Json, pages: Collection[str], folder: Path | None = None) -> str:
     """The body of a notebook's page. It can link to ``pages``, and show images that are in ``folder``."""
-    cells, finished, pasted = [], [], {}
+    cells, finished, hand_in = [], [], is_hand_in(notebook)
+    pasted: dict[str, str] = {}
     for number, cell in enumerate(notebook["cells"]):
-        for name, bundle in cell.get("attachments", {}).items():
-            pasted[f"pasted:{number}/{name}"] = _address(*next(iter(bundle.items())))
-        for is_html, text in _pieces(cell, number, is_hand_in(notebook)):
+        for is_html, text in _pieces(_renaming_pasted(cell, pasted), number, hand_in):
             if is_html:  # pandoc would be slow to pass the images on
                 finished.append(text)
                 cells.append(
                     {"cell_type": "raw", "metadata": {"raw_mimetype": "text/html"}, "source": "<slot></slot>"}
                 )
             else:
-                cells.append({"cell_type": "markdown", "metadata": {}, "source": _for_pandoc(text, number)})
+                cells.append({"cell_type": "markdown", "metadata": {}, "source": _for_pandoc(text)})
         if any("stopped" in handed_over(output) for output in cell.get("outputs", [])):
             break  # the rest would speak of figures that are not there
     document = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
@@ -90,21 +89,28 @@ def _mark_links(body: BeautifulSoup) -> None:
             text.replace_with(parse(_MENTION.sub(linked, escape(text))))
 
 
-def _for_pandoc(markdown: str, number: int) -> str:
-    """Jupyter also shows an <img>, and an equation's environment without dollar signs."""
+def _for_pandoc(markdown: str) -> str:
+    """Jupyter also shows an <img>, an environment without dollar signs, and an equation's number."""
 
     def rewritten(found: re.Match[str]) -> str:
-        return (
-            f"$${found[0]}$$"
-            if found["name"]
-            else f"![](<{found['source']}>)"
-            if found["source"]
-            else found[0]
-        )
+        if found["source"]:
+            return f"![](<{found['source']}>)"
+        if not found["name"] and not found[0].startswith("$$"):
+            return found[0]
+        tex = re.sub(r"\\tag\{([^}]*)\}", r"\\qquad\\text{(\1)}", found[0].strip("$"))
+        return "$$" + re.sub(r"\n\s*\n", "\n", tex) + "$$"
 
-    markdown = re.sub(f"{_CODE_OR_MATH}|{_ENVIRONMENT}|{_IMAGE_TAG}", rewritten, markdown, flags=re.S)
-    # Each cell has its own pasted images, which are often all called image.png.
-    return re.sub(r'\(<?attachment:([^)">]+?)(?:>| "[^"]*")?\)', rf"(<pasted:{number}/\1>)", markdown)
+    return re.sub(f"{_CODE_OR_MATH}|{_ENVIRONMENT}|{_IMAGE_TAG}", rewritten, markdown, flags=re.S)
+
+
+def _renaming_pasted(cell: Json, pasted: dict[str, str]) -> Json:
+    """Each cell has its own pasted images, often all called image.png. They get new names in ``pasted``."""
+    source = source_of(cell)
+    for name, bundle in sorted(cell.get("attachments", {}).items(), reverse=True):
+        new = f"pasted:{len(pasted)}"
+        pasted[new] = _address(*next(iter(bundle.items())))
+        source = source.replace(f"attachment:{name}", new).replace(f"attachment:{quote(name)}", new)
+    return {**cell, "source": source}
 
 
 def _embed(image: Tag, pasted: dict[str, str], folder: Path | None) -> None:

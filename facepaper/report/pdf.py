@@ -1,7 +1,7 @@
 """Sets a report's pages as one PDF, with pandoc and Typst."""
 
 import base64
-import re
+import io
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 import typst
 from bs4 import Tag
+from PIL import Image
 
 from facepaper.report.pages import pandoc, parse
 
 _STYLE = Path(__file__).with_name("templates") / "style.typ"
-_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg)(?:\+xml)?;base64,(.*)", re.S)
 
 
 def write_pdf(pages: Sequence[Path], path: Path) -> None:
@@ -39,12 +39,10 @@ def _as_typst(main: Tag, labels: dict[str, str], folder: Path) -> str:
     for tag in main.select("[id], [data-frames]"):
         del tag["id"], tag["data-frames"]
     for image in main.select("img"):
-        if found := _IMAGE.fullmatch(str(image.get("src"))):
-            name = f"{len(list(folder.iterdir()))}.{found[1]}"
-            (folder / name).write_bytes(base64.b64decode(found[2]))
-            image["src"] = name
-        else:
-            image.decompose()
+        try:
+            image["src"] = _as_file(str(image.get("src")), folder / str(len(list(folder.iterdir()))))
+        except (OSError, ValueError):
+            image.replace_with("[An image that cannot be shown]")
     for link in main.select("a:not([href^='http'])"):
         if label := labels.get(unquote(str(link.get("href")).partition("#")[0])):
             link["href"] = f"#{label}"
@@ -53,3 +51,17 @@ def _as_typst(main: Tag, labels: dict[str, str], folder: Path) -> str:
     for line_break in main.select("table br"):
         line_break.replace_with("; ")  # or pandoc makes all the columns of that table equally wide
     return pandoc(str(main), "html-auto_identifiers-native_divs-native_spans", "typst")
+
+
+def _as_file(address: str, stem: Path) -> str:
+    """Typst reads few formats, and goes by the suffix."""
+    kind, encoded = address.split(";base64,")
+    content = base64.b64decode(encoded)
+    if "svg" in kind:
+        (path := stem.with_suffix(".svg")).write_bytes(content)
+    elif (image := Image.open(io.BytesIO(content))).format in ("PNG", "JPEG"):
+        image.load()
+        (path := stem.with_suffix(f".{image.format}".lower())).write_bytes(content)
+    else:
+        image.convert("RGBA").save(path := stem.with_suffix(".png"))
+    return path.name

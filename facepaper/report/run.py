@@ -36,6 +36,8 @@ class Page:
     """Why it did not apply, from some point on."""
     exercises: list[Json] = field(default_factory=list)
     """In a hand-in: each exercise's cell, question, outcome and message."""
+    crash: str = ""
+    """In a hand-in: the first error outside its exercises, which may be the cause of those in them."""
     files: list[str] = field(default_factory=list)
     """Its figures and tables."""
     scores: list[Json] = field(default_factory=list)
@@ -57,7 +59,8 @@ class Page:
             self.stopped = handed.get("stopped", self.stopped)
             self.data = _distinct([*self.data, *handed.get("data", [])])
             self.recorded = _distinct([*self.recorded, *handed.get("recorded", [])])
-        self.exercises = list(_exercises(notebook)) if is_hand_in(notebook) else []
+        if is_hand_in(notebook):
+            self.exercises, self.crash = list(_exercises(notebook)), next(_crashes(notebook), "")
         return self
 
     @property
@@ -130,6 +133,17 @@ def _exercises(notebook: Json) -> Iterator[Json]:
             worst = max(found, key=lambda verdict: OUTCOMES.index(verdict["outcome"]), default=never_checked)
             yield {"cell": index, "question": question.strip().partition("\n\n")[0], **worst}
             found = []
+
+
+def _crashes(notebook: Json) -> Iterator[str]:
+    for cell in notebook["cells"]:
+        if not {"answer", "check", "raises-exception"} & {*tags_of(cell)}:
+            errors = (
+                out for out in cell.get("outputs", []) if out.get("ename", "SystemExit") != "SystemExit"
+            )
+            yield from (
+                f"Cell {cell['execution_count']} raised {out['ename']}: {out['evalue']}" for out in errors
+            )
 
 
 def _verdict(output: Json) -> Json:

@@ -58,7 +58,8 @@ def write_run(folder: Path, run: Run, pdf: bool, earlier: Sequence[str]) -> None
     for before, page, after in zip([None, *pages], pages, [*pages[1:], None], strict=False):
         _finish_page(folder / f"{page.stem}.html", run, page, before=before, after=after)
     write_csv(results_of(pages), folder / "results.csv")
-    lessons = [page for page in pages if not page.exercises]
+    lessons = [page for page in pages if not page.exercises or page.on_own_data]
+    shows_verdicts = run.folder == "." and not any(page.exercises for page in pages)
     _render(
         "index.html",
         folder / "index.html",
@@ -66,7 +67,7 @@ def write_run(folder: Path, run: Run, pdf: bool, earlier: Sequence[str]) -> None
         page=None,
         hand_ins=[(page, _questions(page)) for page in pages if page.exercises],
         lessons=[(page, tables_of(page)) for page in lessons],
-        findings=_findings(run) if lessons and run.folder == "." else None,
+        findings=_findings(run) if shows_verdicts else None,
         provenance=[scores.provenance(name) for name in scores.recorded_sets()] if lessons else [],
         pdf=pdf,
         earlier=earlier,
