@@ -13,10 +13,10 @@ from benchmarks import folds, jets, pls, pose
 
 
 def fastest(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The best time in about a second of repeats (at least two, to leave out compilation), and the answer."""
+    """The best time in half a second of repeats, or of one run that is longer than two, and the answer."""
     time.sleep(0.2)  # the last contender's BLAS threads spin for a while
     times: list[float] = []
-    while len(times) < 2 or sum(times[1:]) < 1:
+    while sum(times[1:]) < 0.5 and sum(times) < 2:
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)

@@ -14,7 +14,7 @@ from benchmarks.jets import patch_jets
 from benchmarks.pls import ikpls
 from benchmarks.subspace_peers import PEERS
 from facepaper.datasets.faces import Faces
-from facepaper.evaluation import BY_IMAGE, assign_folds
+from facepaper.evaluation import BY_IMAGE, assign_folds, cross_validate_seeds
 from facepaper.experiments.ar import METHODS
 from facepaper.model import Codes, encode
 from facepaper.recognizer import Recognizer, SemanticCode, default_components
@@ -98,7 +98,21 @@ def _ten_fold(faces: Faces) -> Iterator[tuple]:
     )
 
 
+def _shuffles(faces: Faces, count: int = 1000) -> tuple:
+    """The peer does the first shuffle only."""
+    kernels = _kernels(Recognizer().describe(faces))
+    _, _, peers, agree, _ = _case(
+        "", None, faces, "10-fold", "scikit-learn + ikpls", lambda _: partial(library_recognizer, kernels)
+    )
+
+    def ours() -> np.ndarray:
+        return cross_validate_seeds(Recognizer(), faces, "10-fold", range(count))[0].predictions.to_numpy()
+
+    return f"{count:,} shuffles of ten-fold, from JAFFE's similarities", ours, peers, agree, 1 / count
+
+
 def cases() -> Iterator[tuple]:
+    yield _shuffles(fp.load_faces("jaffe-similarities"))
     faces = fp.load_faces("rendered")
     yield from _ten_fold(faces)
     yield from _ten_fold(faces[:84])

@@ -10,6 +10,16 @@ from sklearn.cross_decomposition import PLSRegression
 
 import facepaper as fp
 
+# Samples, features, outputs and components
+_TUNED = [
+    (200, 1020, 17, 40),
+    (500, 3000, 5, 15),
+    (1500, 2400, 17, 40),
+    (2000, 1020, 17, 40),
+    (5000, 150, 8, 25),
+]
+_OTHERS = [(80, 700, 3, 10), (900, 1600, 30, 12), (20_000, 60, 4, 10)]
+
 
 def ikpls(X: np.ndarray, Y: np.ndarray, m: int, algorithm: int = 1) -> PLS:
     return PLS(algorithm, scale_X=False, scale_Y=False).fit(X, Y, m)
@@ -21,7 +31,10 @@ def _case(n: int, p: int, q: int, m: int) -> tuple[Any, ...]:
     X = Y @ (rng.normal(size=(q, p)) * rng.uniform(0.1, 1, (q, 1))) + rng.normal(size=(n, p))
     X += rng.normal(size=(n, 60)) @ rng.normal(size=(60, p)) * 0.3  # shared variation, as between faces
     peers = {f"ikpls, algorithm {k}": partial(lambda k: ikpls(X, Y, m, k).B[-1], k) for k in (1, 2)}
-    peers["scikit-learn"] = lambda: PLSRegression(m, scale=False, tol=1e-10, max_iter=5000).fit(X, Y).coef_.T
+    if n * p < 3e5:  # it is too slow on the rest
+        peers["scikit-learn"] = lambda: (
+            PLSRegression(m, scale=False, tol=1e-10, max_iter=5000).fit(X, Y).coef_.T
+        )
     return (
         f"PLS fit, {n:,} x {p:,}, {q} outputs, {m} components",
         lambda: fp.NipalsPLS(m).fit(X, Y).coef_.T,
@@ -31,5 +44,5 @@ def _case(n: int, p: int, q: int, m: int) -> tuple[Any, ...]:
 
 
 def cases() -> Iterator[tuple[Any, ...]]:
-    for size in ((200, 1020, 17, 40), (2000, 1020, 17, 40), (500, 3000, 5, 15), (5000, 150, 8, 25)):
+    for size in _TUNED + _OTHERS:
         yield _case(*size)

@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 import urllib3
 from small_notebooks import scoring_notebook
 
@@ -16,14 +17,61 @@ from facepaper.report.sources import find_notebooks
 FACEPAPER = [sys.executable, "-m", "facepaper"]
 
 
-def test_a_wheel_carries_the_notebooks_data_and_templates(tmp_path):
+@pytest.fixture
+def site(tmp_path):
+    """A folder with the wheel's files, as pip would leave them."""
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[1], check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+    return tmp_path / "site"
 
+
+def test_mypy_knows_the_installed_names_and_their_arguments(site):
+    assert (site / "facepaper/py.typed").exists()
+    assert (site / "facepaper/__init__.pyi").exists()
+    program = 'import facepaper as fp\nfp.Recognizer(degree=3)\nfp.Recogniser\nfp.Recognizer(degre="x")'
+    options = ["--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
+    said = subprocess.run(
+        [sys.executable, "-m", "mypy", *options, "-c", program], cwd=site, capture_output=True, text=True
+    ).stdout
+    assert re.findall(r":(\d): error.*\[(.*)\]", said) == [("3", "attr-defined"), ("4", "call-arg")]
+
+
+@pytest.mark.parametrize("disk", ["read-only", "full"])
+def test_rendering_and_fitting_need_no_disk(site, disk):
+    program = """
+import facepaper as fp
+from facepaper.datasets import rendered
+faces = rendered._face_set("few", "34", range(2), {"smile": "happiness"}, takes=3)
+assert fp.Recognizer().fit(faces[::2]).predict(faces).equals(faces.labels)
+print(fp.__file__)
+"""
+    home = site.parent / "home"
+    if disk == "full":
+        pytest.importorskip("resource")
+        program = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))" + program
+    else:  # permissions do not stop root, but a file in a folder's place stops everyone
+        for path in (home, *(folder / "__pycache__" for folder in list(site.glob("facepaper/**/")))):
+            path.touch()
+    places = ("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "FACEPAPER_CACHE", "NUMBA_CACHE_DIR")
+    environment = os.environ | dict.fromkeys(places, str(home)) | {"PYTHONPATH": str(site)}
+    said = subprocess.run([sys.executable, "-Bc", program], cwd=site, env=environment, capture_output=True)
+    assert said.stdout.startswith(bytes(site)), said.stderr.decode()
+
+
+def test_a_first_score_compiles_nothing():
+    program = (
+        "import sys, facepaper as fp;"
+        "fp.cross_validate(fp.Recognizer(), fp.load_faces('jaffe-similarities'));"
+        "fp.gabor_jets([[0, 1]], [[0, 0]]); sys.exit('numba' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_wheel_carries_the_notebooks_data_and_templates(tmp_path, site):
     def run(*command):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        environment = os.environ | {"PYTHONPATH": str(site)}
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
     data = run(sys.executable, "-c", "from facepaper.support.locations import DATA; print(DATA)").strip()

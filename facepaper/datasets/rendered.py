@@ -35,6 +35,7 @@ def _face_set(name: str, scheme: str, seeds: range, shots: dict[str, str], takes
         dense_landmarks=points,
         files=np.array([f"{person} {shot} {take}" for person, shot, take in rows]),
         notes=_NOTES,
+        copies=np.arange(len(rows)),
     )
 
 

@@ -4,7 +4,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+try:
+    from numba import njit
+except ModuleNotFoundError:
+    raise ImportError("Rendering needs numba. On an Intel Mac, that needs Python 3.13 or older.") from None
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -1,7 +1,8 @@
 """The versions that a result depends on: for the cache's key, a notebook's stamp and a recorded run."""
 
+import contextlib
 import platform
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 _LIBRARIES = (
     "facepaper", "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "numba", "pillow", "matplotlib",
@@ -10,4 +11,8 @@ _LIBRARIES = (
 
 def library_versions() -> dict[str, str]:
     """Python's version, and that of each library that can change a number or a figure."""
-    return {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    versions = {"Python": platform.python_version()}
+    for name in _LIBRARIES:
+        with contextlib.suppress(PackageNotFoundError):  # not every system has numba
+            versions[name] = version(name)
+    return versions
