@@ -4,7 +4,7 @@ import copy
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from facepaper.baselines.adapters import as_model
+from facepaper.datasets.copies import copy_groups
 from facepaper.datasets.faces import Faces
 from facepaper.model import FaceModel, GramModel, encode
 from facepaper.support.memory import folds_that_fit
@@ -91,7 +92,7 @@ def assign_folds(faces: Faces, protocol: Any = "10-fold", seed: int = 0) -> np.n
     ``protocol`` is one of ``PROTOCOLS``, any "K-fold", a scikit-learn splitter, or each image's fold. Copies
     of one picture always share a fold.
     """
-    picture = np.arange(len(faces)) if faces.copies is None else pd.factorize(faces.copies)[0]
+    picture = pd.factorize(copy_groups(faces))[0]
     pictures = len(np.unique(picture))
     name = protocol if isinstance(protocol, str) else ""
     if name in (BY_PERSON, BY_GROUP):
@@ -160,7 +161,7 @@ def _given(protocol: Any, faces: Faces, picture: np.ndarray) -> np.ndarray:
     if (split := _joined(fold, picture) != fold).any():
         raise ValueError(
             f"The fold {fold[split][0]} shares copies of a picture with another, so a model would be "
-            "tested on what it was trained on. Give one fold to rows with one number in faces.copies."
+            "tested on what it was trained on. Give one fold to rows with the same picture."
         )
     return fold
 
@@ -188,6 +189,7 @@ def cross_validate_seeds(
     if isinstance(model, GramModel):
         n_jobs = folds_that_fit(max(len(faces), 1), n_jobs)
     one_class = [label for label, classes in encode(faces.labels)[1].items() if len(classes) < 2]
+    faces = replace(faces, copies=copy_groups(faces))  # found once for all seeds
     runs = [assign_folds(faces, protocol, seed) for seed in seeds]
     unscored = [*one_class, *["person"] * _leaves_people_out(faces, runs[0])]
     if set(faces.labels) == set(unscored):

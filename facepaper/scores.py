@@ -47,13 +47,7 @@ def settings_text(**settings: Any) -> str:
 def score_table(scores: Iterable[Score]) -> pd.DataFrame:
     """A table with a row for each score."""
     rows = [score._replace(detail=score.detail or f"{score.part} {score.value}".strip()) for score in scores]
-    rows = [_transitional(row) for row in rows]
     return pd.DataFrame(rows, columns=Score._fields)
-
-
-def _transitional(row: Score) -> Score:
-    kind, _, value = row.detail.partition(" ")
-    return row if row.part else row._replace(part=kind, value=value)
 
 
 def headlines(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,114 +1,217 @@
 """A verdict on each claim of the two papers, computed from the recorded scores by the rules below."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from facepaper.scores import headlines, parts, published, recorded, select
+from facepaper.scores import details, headlines, parts, provenance, published, recorded, select
+from facepaper.support import statistics
+from facepaper.support.statistics import LEVEL, Estimate
 
 UNTESTABLE = "cannot be tested"
 EXPRESSION = "expression accuracy"
-Verdict = tuple[str, str, str]  # the claim, the verdict and the evidence
+_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 
 
-def judge_rate(claimed: float, measured: float, error: float) -> str:
-    if measured >= claimed - 1e-9:
+class Verdict(NamedTuple):
+    """One claim. ``measured`` is its one figure, and ``low`` to ``high`` a 95% interval."""
+
+    paper: str
+    claim: str
+    verdict: str
+    evidence: str
+    protocol: str
+    dataset: str
+    published: float
+    measured: float
+    low: float
+    high: float
+    unit: str
+    notebook: str
+
+
+def judge_rate(claimed: float, rate: Estimate) -> str:
+    """A figure reproduces if we reach it, and is close if its interval does."""
+    if rate.value >= claimed - 1e-9:
         return "reproduces"
-    return "close" if measured + 2 * error >= claimed else "does not reproduce"
+    return "close" if rate.high >= claimed else "does not reproduce"
 
 
-def judge_lead(lead: float, error: float) -> str:
-    if abs(lead) <= 2 * error:
+def judge_shuffles(reaching: float) -> str:
+    """The same for a ten-fold rate, from the share of shuffles that reach it."""
+    if reaching >= LEVEL / 2:
+        return "reproduces" if reaching >= 0.5 else "close"
+    return "only with a lucky shuffle" if reaching else "does not reproduce"
+
+
+def judge_lead(lead: Estimate) -> str:
+    """A lead holds, or is reversed, only if the paired test over people tells it from none."""
+    if lead.p > LEVEL:
         return "not shown"
-    return "holds" if lead > 0 else "reversed"
+    return "holds" if lead.value > 0 else "reversed"
 
 
 def verdicts() -> pd.DataFrame:
-    """The columns are paper, claim, verdict and evidence."""
-    rows = [("Zhou", *verdict) for verdict in _zhou()] + [("Zhao", *verdict) for verdict in _zhao()]
-    return pd.DataFrame(rows, columns=["paper", "claim", "verdict", "evidence (recorded)"])
+    """A row for each claim, with the columns of ``Verdict``."""
+    rows = [
+        *_zhou(),
+        *_zhao("rendered-heads", ""),
+        *_zhaos_figures(),
+        *_zhao("pointing04", ", on photographs"),
+    ]
+    return pd.DataFrame(rows).rename(columns={"evidence": "evidence (recorded)"})
 
 
-def _headline(dataset: str, item: str, method: str, metric: str) -> tuple[float, float]:
-    row = select(headlines(recorded(dataset)), item=item, method=method, metric=metric)
-    return row["measured"].item(), row["spread"].item()
+def in_brief(paper: str) -> pd.DataFrame:
+    """The verdicts on "Zhou" or "Zhao", as a reader wants them."""
+    table = verdicts()
+    return table[table["paper"] == paper].set_index("claim")[["verdict", "evidence (recorded)"]]
 
 
-def _claimed(item: str, method: str, metric: str) -> float:
-    return select(published(), item=item, method=method, metric=metric)["published"].item()
+class _Evidence:
+    """The recorded rows of one item and metric."""
 
+    def __init__(self, dataset: str, item: str, metric: str, notebook: str) -> None:
+        self.rows = select(recorded(dataset), item=item, metric=metric)
+        self.headlines = headlines(self.rows).set_index("method")
+        self.claimed = (
+            published().query("item == @item and metric == @metric").set_index("method")["published"]
+        )
+        self.dataset, self.notebook = provenance(dataset)["dataset"], notebook
 
-def _lead(claim: str, lead: float, error: float, evidence: str) -> Verdict:
-    return claim, judge_lead(lead, error), f"{evidence}: {lead:+.1f} ± {error:.1f}"
+    def verdict(
+        self, claim: str, verdict: str, figure: Estimate, unit: str, words: str, claimed: float
+    ) -> Verdict:
+        """The row for a claim. ``words`` has a {} for the figure."""
+        form = {"%": ".1f", "points": "+.1f"}.get(unit, "+.2f")
+        text = words.format(f"{figure.value:{form}} ({figure.low:{form}} to {figure.high:{form}})")
+        paper, protocol = self.headlines.iloc[0][["paper", "protocol"]]
+        row = (protocol, self.dataset, claimed, *figure[:3], unit, self.notebook)
+        return Verdict(_AUTHORS[paper], claim, verdict, f"{self.dataset}: {text}", *row)
 
+    def of_shuffles(self, claim: str) -> Verdict:
+        """A ten-fold rate against the distribution over shuffles."""
+        claimed, counts = self.claimed["PLSR"], details(self.rows, "rate")
+        reaching, shuffles = (
+            counts["measured"][counts["rate"].astype(float) >= claimed].sum(),
+            counts["measured"].sum(),
+        )
+        ((method, summary),) = parts(self.rows, "shuffles").items()
+        figure = Estimate(self.headlines["measured"][method], summary["low"], summary["high"])
+        words = f"{{}} over {shuffles:,.0f} shuffles, of which {reaching:,.0f} reach it"
+        return self.verdict(
+            f"{claim}: {claimed:g}%", judge_shuffles(reaching / shuffles), figure, "%", words, claimed
+        )
 
-def _paired(claim: str, leads: pd.Series, evidence: str) -> Verdict:
-    """From the lead on each person."""
-    return _lead(claim, leads.mean(), leads.sem(), evidence)
+    def of_rate(self, claim: str, method: str, figure: Estimate) -> Verdict:
+        """A rate against its interval."""
+        claimed = self.claimed[method]
+        return self.verdict(f"{claim}: {claimed:g}%", judge_rate(claimed, figure), figure, "%", "{}", claimed)
 
+    def of_contest(self, claim: str) -> Verdict:
+        """PLSR's lead over its best rival, as ``compare`` tested it. It must lead the others too."""
+        table = parts(self.rows, "comparison").drop(columns="PLSR").T.sort_values("lead", ascending=False)
+        leads = [Estimate(-row.lead, -row.lead_high, -row.lead_low, row.p) for row in table.itertuples()]
+        verdict = min(map(judge_lead, leads), key=["reversed", "not shown", "holds"].index)
+        claimed = self.claimed.get("PLSR", np.nan) - self.claimed.drop("PLSR", errors="ignore").max()
+        words = f"{{}} points over {table.index[0]}, {self.headlines['protocol'].iloc[0]}"
+        return self.verdict(claim, verdict, leads[0], "points", words, claimed)
 
-def _unpaired(claim: str, first: tuple[float, float], second: tuple[float, float], evidence: str) -> Verdict:
-    """From two means with their standard errors."""
-    return _lead(claim, first[0] - second[0], np.hypot(first[1], second[1]), evidence)
+    def by_person(self, method: str, minus: "pd.Series | int" = 0) -> Estimate:
+        """A method's mean over people, less another figure for each of them."""
+        gains = (parts(self.rows, "person")[method] - minus).dropna()
+        return statistics.lead(gains, np.ones(len(gains)))
+
+    def lead(self, first: str, second: str) -> Estimate:
+        """One method's headline less another's, with the interval and the test from person to person."""
+        lead = self.by_person(first, parts(self.rows, "person")[second])
+        shift = self.headlines["measured"][first] - self.headlines["measured"][second] - lead.value
+        return Estimate(lead.value + shift, lead.low + shift, lead.high + shift, lead.p)
 
 
 def _zhou() -> Iterator[Verdict]:
-    for claim, item, method, metric in (
-        ("Identity, ten-fold", "Fig. 5", "PLSR, mean of ten seeds", "person accuracy"),
-        ("Expression, ten-fold", "Fig. 5", "PLSR, mean of ten seeds", EXPRESSION),
-        ("Expression of new people", "Table 2", "PLSR", EXPRESSION),
+    yield _Evidence("jaffe", "Fig. 5", "person accuracy", "05").of_shuffles("Identity, ten-fold")
+    yield _Evidence("jaffe", "Fig. 5", EXPRESSION, "05").of_shuffles("Expression, ten-fold")
+    strangers = _Evidence("jaffe", "Table 2", EXPRESSION, "06")
+    low, high = parts(strangers.rows, "comparison")["PLSR"][["low", "high"]]
+    rate = Estimate(strangers.headlines["measured"]["PLSR"], low, high)
+    yield strangers.of_rate("Expression of new people", "PLSR", rate)
+    for claim, *evidence in (
+        ("PLSR is the best in Table 1", "jaffe", "Table 1", EXPRESSION, "05"),
+        ("PLSR is the best in Table 2", "jaffe", "Table 2", EXPRESSION, "06"),
+        ("Fusing geometry with jets helps", "jaffe", "Claim: fusion", f"{EXPRESSION}, new people", "12"),
+        (
+            "Learning both labels at once helps",
+            "jaffe",
+            "Claim: labels at once",
+            f"{EXPRESSION}, ten-fold",
+            "12",
+        ),
+        (
+            "Jets and geometry beat grey values",
+            "jaffe",
+            "Claim: grey values",
+            f"{EXPRESSION}, new people",
+            "12",
+        ),
+        ("PLSR beats the subspace methods at identity", "london", "Fig. 7", "person accuracy", "07"),
+        ("PLSR beats the subspace methods at expression", "london", "Fig. 7", EXPRESSION, "07"),
+        (
+            "Other labels, such as gender, can be added",
+            "london",
+            "Claim: other labels",
+            "gender accuracy",
+            "12",
+        ),
     ):
-        claimed, (rate, error) = _claimed(item, "PLSR", metric), _headline("jaffe", item, method, metric)
-        yield f"{claim}: {claimed:g}%", judge_rate(claimed, rate, error), f"JAFFE: {rate:.1f} ± {error:.1f}"
-    for item in ("Table 1", "Table 2"):
-        by_person = parts(recorded("jaffe"), "person", item=item)
-        rival = by_person.drop(columns="PLSR").mean().idxmax()
-        yield _paired(
-            f"PLSR is the best in {item}", by_person["PLSR"] - by_person[rival], f"JAFFE, over {rival}"
-        )
-    by_person = parts(recorded("jaffe"), "person", item="Ablation: features")
-    gain = by_person["both"] - by_person["Gabor"]
-    yield _paired("Fusing geometry with jets helps", gain, "JAFFE, new people, over jets alone")
-    rates = [
-        _headline("ar-markup", "Fig. 7", "PLSR, geometry only", m)[0] for m in ("person accuracy", EXPRESSION)
-    ]
-    evidence = "no AR images; its landmarks alone give {:.1f} for identity, {:.1f} for expression".format(
-        *rates
+        yield _Evidence(*evidence).of_contest(claim)
+    people, expressions = (
+        _Evidence("ar-markup", "Fig. 7", metric, "07") for metric in ("person accuracy", EXPRESSION)
     )
-    yield "PLSR beats the subspace methods on AR", UNTESTABLE, evidence
-    margins, texts = [], []
-    for label in ("person", "expression", "gender"):
-        rate, error = _headline("london", "Improved, ten-fold", "PLSR", f"{label} accuracy")
-        chance, _ = _headline("london", "Improved, ten-fold", "Chance", f"{label} accuracy")
-        margins.append((rate - chance, error))
-        texts.append(f"{label} {rate:.1f} (chance {chance:.1f})")
-    yield "Other labels can be recognized at once", judge_lead(*min(margins)), "London: " + ", ".join(texts)
+    claim = f"On AR, {people.claimed['PLSR']:g}% identity and {expressions.claimed['PLSR']:g}% expression"
+    nothing = Estimate(np.nan, np.nan, np.nan)
+    yield people.verdict(claim, UNTESTABLE, nothing, "%", "AR's images could not be obtained", np.nan)
 
 
-def _zhao() -> Iterator[Verdict]:
-    def both(item: str, metric: str) -> list[tuple[float, float]]:
-        return [_headline("pointing04", item, method, metric) for method in ("CASPCM", "ASPCM")]
-
-    angles = select(recorded("pointing04"), item="Section 2", metric="synthesis error (pixels)")
-    near, far = (angles[["measured", "spread"]].iloc[row].to_list() for row in (0, -1))
-    yield _unpaired(
-        "One linear model fails at large angles", far, near, "Pointing'04, growth of its error in pixels"
+def _zhao(dataset: str, where: str) -> Iterator[Verdict]:
+    near, far = (
+        _Evidence(dataset, "Section 2", f"synthesis error (pixels), {side} 20°", "08")
+        for side in ("within", "beyond")
     )
+    growth = far.by_person(far.headlines.index[0], parts(near.rows, "person").iloc[:, 0])
+    claim = f"One linear model fails at large angles{where}"
+    yield far.verdict(claim, judge_lead(growth), growth, "pixels", "{} pixels more error beyond 20°", np.nan)
     for task, item, unit in (("analysis", "Fig. 4b", "degrees"), ("synthesis", "Fig. 4d", "pixels")):
-        combined, single = both(item, f"{task} generalization error ({unit})")
-        yield _unpaired(f"CASPCM is better at {task}", single, combined, f"Pointing'04, {unit} saved")
-    for pose in ("estimated", "known"):
-        metric = f"recognition with pose {pose}"
-        leads = select(
-            recorded("pointing04"), method="CASPCM minus ASPCM", metric=metric, detail="range test photos"
+        errors = _Evidence(dataset, item, f"{task} generalization error ({unit})", "10")
+        saved, claimed = errors.lead("ASPCM", "CASPCM"), errors.claimed["ASPCM"] - errors.claimed["CASPCM"]
+        claim = f"CASPCM is better at {task}{where}"
+        yield errors.verdict(
+            claim, judge_lead(saved), saved, unit, f"{{}} {unit} less error than ASPCM", claimed
         )
-        lead, error = leads["measured"].item(), leads["spread"].item()
-        yield _lead(f"CASPCM recognizes better, pose {pose}", lead, error, "Pointing'04, over ASPCM")
-    sweeps = (("Fig. 2a", "CASPCM", "best p for analysis"), ("Fig. 2b", "CASPCM", "best p for synthesis"))
-    claim = "The best p is {:g} for analysis, {:g} for synthesis".format(*(_claimed(*key) for key in sweeps))
-    found = "on Pointing'04 they are {:g} and {:g}".format(
-        *(_headline("pointing04", *key)[0] for key in sweeps)
+    for pose in ("estimated", "known"):
+        rates = _Evidence(dataset, "Table 1", f"recognition with pose {pose}", "11")
+        lead, claimed = rates.lead("CASPCM", "ASPCM"), rates.claimed["CASPCM"] - rates.claimed["ASPCM"]
+        claim = f"CASPCM recognizes better, pose {pose}{where}"
+        yield rates.verdict(claim, judge_lead(lead), lead, "points", "{} points over ASPCM", claimed)
+
+
+def _zhaos_figures() -> Iterator[Verdict]:
+    """The sizes, which only heads rendered at the paper's scale can test."""
+    rates = _Evidence("rendered-heads", "Table 1", "recognition with pose known", "14")
+    yield rates.of_rate("CASPCM's recognition, pose known", "CASPCM", rates.by_person("CASPCM"))
+    lead, claimed = rates.lead("CASPCM", "ASPCM"), rates.claimed["CASPCM"] - rates.claimed["ASPCM"]
+    claim = f"Its lead is {claimed:.0f} points"
+    yield rates.verdict(claim, judge_rate(claimed, lead), lead, "points", "{} points, pose known", claimed)
+    sweeps = [
+        _Evidence("rendered-heads", item, f"best p for {task}", "09")
+        for item, task in (("Fig. 2a", "analysis"), ("Fig. 2b", "synthesis"))
+    ]
+    claim = "The best p is {:g} for analysis, {:g} for synthesis".format(
+        *(sweep.claimed.item() for sweep in sweeps)
     )
-    yield claim, UNTESTABLE, f"the ATR heads are not public; {found}"
-    yield "The sizes of the errors and of the lead", UNTESTABLE, "the ATR heads are not public"
+    found = "{:g} and {:g}, but it depends on the heads".format(
+        *(sweep.headlines["measured"].item() for sweep in sweeps)
+    )
+    yield sweeps[0].verdict(claim, UNTESTABLE, Estimate(np.nan, np.nan, np.nan), "", found, np.nan)

@@ -10,11 +10,12 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_pre
 
 import facepaper as fp
 from facepaper.datasets.alignment import align
-from facepaper.dense_jets import mirrored, pointwise_kernel
+from facepaper.dense_jets import densified, mirrored, mirrored_jets, normalized_jets, pointwise_kernel
 from facepaper.evaluation import BY_GROUP, BY_PERSON, assign_folds
-from facepaper.experiments.ablations import TestCentred, UnscaledAxes
+from facepaper.experiments.variants import OwnMean, Separately, Uncentred, UnscaledAxes
 from facepaper.experiments.zhou import has_twin, main_label
-from facepaper.improved.ridge import KernelRidge
+from facepaper.improved.ridge import KernelRidge, ridge_predict
+from facepaper.model import encode
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,8 @@ def test_free_held_out_predictions_equal_refitting():
     np.testing.assert_allclose(fit.without_each(), cross_val_predict(oracle, K + 10, Y, cv=LeaveOneOut()))
     by_group = cross_val_predict(oracle, K + 10, Y, groups=groups, cv=LeaveOneGroupOut())
     np.testing.assert_allclose(fit.without_group(groups), by_group)
+    rows = np.flatnonzero(groups == 2)
+    np.testing.assert_allclose(ridge_predict(K[rows], fit.forgetting(rows)), by_group[rows])
 
 
 def test_pointwise_kernel_is_a_mean_of_gaussians():
@@ -41,6 +44,42 @@ def test_a_mirrored_face_has_its_points_in_the_usual_order(faces):
     points = align(faces).dense_landmarks
     np.testing.assert_allclose(mirrored(mirrored(points, 256), 256), points)
     assert np.abs((mirrored(points, 256) - points).mean(axis=0)).max() < 5
+
+
+def test_mirrored_jets_are_those_of_the_mirror_image(faces):
+    images, points = faces.images[:3], faces.dense_landmarks[:3] + 0.001  # no point halfway between pixels
+    expected = normalized_jets(images[:, :, ::-1], densified(mirrored(points, 256)))
+    np.testing.assert_allclose(mirrored_jets(normalized_jets(images, densified(points))), expected, atol=0.01)
+
+
+def test_knowing_the_person_does_no_harm_with_one_take_of_each_expression():
+    everyone, model = fp.load_faces("rendered"), fp.ImprovedRecognizer()
+    one_take = everyone[1::3]
+    known, new = (
+        fp.cross_validate(model, one_take, way).accuracy["expression"] for way in ("10-fold", BY_PERSON)
+    )
+    assert known >= new - 0.05
+    assert not model.fit(one_take).personal_["expression"].class_lacking
+    uneven = everyone[:105:2]  # one or two takes
+    known, new = (
+        fp.cross_validate(model, uneven, way).accuracy["expression"] for way in ("10-fold", BY_PERSON)
+    )
+    assert known >= new - 0.05
+
+
+def test_a_label_that_never_varies_within_a_person_follows_the_person(faces):
+    team = faces.labels["person"].isin(["P01", "P04"])
+    result = fp.cross_validate(fp.ImprovedRecognizer(), replace(faces, labels=faces.labels.assign(team=team)))
+    assert result.accuracy["team"] == 1
+
+
+def test_settings_chosen_on_a_part_of_a_large_set_serve_the_whole(monkeypatch):
+    faces = fp.load_faces("rendered")
+    whole = fp.cross_validate(fp.ImprovedRecognizer(), faces, "5-fold").accuracy
+    monkeypatch.setattr("facepaper.improved.recognizer._CHOOSE_ON", 120)
+    assert fp.cross_validate(fp.ImprovedRecognizer(), faces, "5-fold").accuracy == pytest.approx(
+        whole, abs=0.03
+    )
 
 
 def test_alignment_undoes_a_turn_and_a_change_of_size(faces):
@@ -108,10 +147,19 @@ def test_groups_of_people_are_kept_whole():
 
 
 def test_the_other_readings_do_what_they_say(faces):
-    X = fp.Recognizer().splitter(faces)(np.arange(40), np.arange(40, len(faces)))
-    model = TestCentred().fit(faces[:40])
+    train, test = np.arange(40), np.arange(40, len(faces))
+    K, K_test = fp.Recognizer().splitter(faces)(train, test)
+    codes = encode(faces[train].labels)[0]
+    own, literal = OwnMean(fp.Recognizer()), Uncentred(fp.Recognizer(kpca_components=30))
+    own.learn(K, codes), literal.learn(K, codes)
     offset = np.random.default_rng(0).random((2, 1, 40))  # the same for every test face, like a person's look
-    np.testing.assert_allclose(model.semantic(X[1] + offset), model.semantic(X[1]), atol=1e-6)
+    np.testing.assert_equal(own.decide(K_test + offset), own.decide(K_test))
+    for axes, block, mean in zip(literal.model_.axes_, K_test, literal.mean_, strict=True):
+        np.testing.assert_allclose(
+            axes.project(block + mean), block @ axes.A, atol=1e-6
+        )  # αᵀK_test, as printed
+    apart = fp.cross_validate(Separately(fp.Recognizer()), faces).predictions[["expression"]]
+    assert apart.equals(fp.cross_validate(fp.Recognizer(), faces.with_labels("expression")).predictions)
     for axes in UnscaledAxes().fit(faces[:40]).axes_:
         np.testing.assert_allclose(np.linalg.norm(axes.A, axis=0), 1)
 

@@ -138,7 +138,9 @@ def test_the_second_reading_equals_a_run_on_relabelled_faces(own_cache):
     faces = toy(side=16, noise=3)
     scores = ar.figure_7(faces)
     relabelled = ar.figure_7(replace(faces, labels=faces.labels.replace("left light", "neutral")))
-    second = scores[scores["detail"] == ar.AS_NEUTRAL].assign(detail="").reset_index(drop=True)
+    second = (
+        scores[scores["detail"] == ar.AS_NEUTRAL].assign(detail="", part="", value="").reset_index(drop=True)
+    )
     pd.testing.assert_frame_equal(second, headlines(relabelled).reset_index(drop=True))
     assert list(headlines(scores)["measured"]) != list(second["measured"])
     assert set(scores["method"]) == {"PLSR", "PCA", "Direct LDA", "PCA+LDA", "Null-space LDA"}
@@ -152,10 +154,10 @@ def test_without_pixels_only_geometry_is_scored(own_cache):
 
 def test_the_subset_is_the_first_69_complete_people_of_ar_alone():
     faces = toy(people=75)[1:]
-    chosen = ar.paper_subset(replace(faces, name="AR")).labels["person"]
+    chosen = ar.paper_subset(replace(faces, origin="ar")).labels["person"]
     assert (len(chosen), chosen.min(), chosen.max()) == (276, "p001", "p069")
-    assert len(ar.paper_subset(faces)) == len(faces)
+    assert len(ar.paper_subset(replace(faces, name="AR"))) == len(faces)
     with pytest.raises(ValueError, match="Nobody"):
-        ar.paper_subset(replace(faces[:3], name="AR"))
+        ar.paper_subset(replace(faces[:3], origin="ar"))
     with pytest.raises(ValueError, match="at most 1000"):
         ar.paper_subset(toy(people=251))

@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from typing_extensions import override
 
 from facepaper.baselines.adapters import own_features
 from facepaper.baselines.fslp import SparseLP
@@ -44,11 +45,13 @@ class Classifier(FaceModel):
         self.estimator = estimator
         self.features = features
 
+    @override
     def describe(self, faces: Faces) -> np.ndarray:
         if callable(self.features):
             return own_features(self.features, faces)
         return np.hstack(feature_blocks(faces, self.features))
 
+    @override
     def learn(self, X: np.ndarray, codes: Codes) -> None:
         for label, y in codes.items():
             if np.bincount(y).max() < 2:
@@ -58,8 +61,20 @@ class Classifier(FaceModel):
             for label, y in codes.items()
         }
 
+    @override
     def decide(self, X: np.ndarray) -> Codes:
         return {label: fitted.predict(X) for label, fitted in self.fitted_.items()}
+
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    "Neural network": {"hidden units": 32, "weight decay": 1},
+    "LDA": {"shrinkage": 0.1},
+    "AdaBoost": {"trees": 100, "depth": 4},
+    "Linear SVM": {"C": 1},
+    "Nonlinear SVM": {"C": 100},
+    "FSLP": {"penalty": 0.01},
+}
+"""What the rivals run with, and what a score table says of them."""
 
 
 def standard_rivals() -> dict[str, Classifier]:
@@ -68,18 +83,20 @@ def standard_rivals() -> dict[str, Classifier]:
     def scaled(*steps: Any) -> Any:
         return make_pipeline(StandardScaler(), *steps)
 
+    units, decay = SETTINGS["Neural network"].values()
+    trees, depth = SETTINGS["AdaBoost"].values()
     rotate = PCA(svd_solver="full")  # keeps every component: no information is lost, only time saved
     network = MLPClassifier(
-        (32,), "tanh", alpha=1.0, learning_rate_init=0.01, tol=1e-3, max_iter=2000, random_state=0
+        (units,), "tanh", alpha=decay, learning_rate_init=0.01, tol=1e-3, max_iter=2000, random_state=0
     )
-    tree = DecisionTreeClassifier(max_depth=4, max_features="sqrt")
-    lda = scaled(rotate, LinearDiscriminantAnalysis("lsqr", shrinkage=0.1))  # shrunk, to be invertible
+    tree = DecisionTreeClassifier(max_depth=depth, max_features="sqrt")
+    lda = scaled(rotate, LinearDiscriminantAnalysis("lsqr", **SETTINGS["LDA"]))  # shrunk, to be invertible
     return {
         "Neural network": Classifier(scaled(rotate, network), ("geometry", "gabor")),
         "LDA": Classifier(lda),
         "Bayes": Classifier(GaussianNB()),
-        "AdaBoost": Classifier(AdaBoostClassifier(tree, n_estimators=100, random_state=0)),
-        "Linear SVM": Classifier(scaled(SVC(kernel="linear", C=1))),
-        "Nonlinear SVM": Classifier(scaled(SVC(kernel="rbf", C=100))),
-        "FSLP": Classifier(scaled(OneVsOneClassifier(SparseLP()))),
+        "AdaBoost": Classifier(AdaBoostClassifier(tree, n_estimators=trees, random_state=0)),
+        "Linear SVM": Classifier(scaled(SVC(kernel="linear", **SETTINGS["Linear SVM"]))),
+        "Nonlinear SVM": Classifier(scaled(SVC(kernel="rbf", **SETTINGS["Nonlinear SVM"]))),
+        "FSLP": Classifier(scaled(OneVsOneClassifier(SparseLP(**SETTINGS["FSLP"])))),
     }

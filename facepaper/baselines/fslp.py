@@ -53,7 +53,9 @@ class SparseLP(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """Positive on the second class's side of the plane."""
         return X @ self.coef_ + self.intercept_
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        """The class of each row."""
         return self.classes_[(self.decision_function(X) > 0).astype(int)]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import solve
 from scipy.spatial.distance import cdist
+from typing_extensions import override
 
 from facepaper.datasets.faces import Faces
 from facepaper.features import gabor_directions
@@ -35,12 +36,15 @@ class KCCA(GramModel):
         self.degree = degree
         self.ridge = ridge
 
+    @override
     def describe(self, faces: Faces) -> np.ndarray:
         return gabor_directions(faces)
 
+    @override
     def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return monomial_kernel(A, B, self.degree)
 
+    @override
     def learn(self, X: np.ndarray, codes: Codes) -> None:
         self.means_ = X.mean(axis=0)
         K = centre(X, self.means_)
@@ -50,6 +54,7 @@ class KCCA(GramModel):
             classes, variates = np.unique(y), K @ A
             self.fitted_[label] = A, classes, np.array([variates[y == c].mean(axis=0) for c in classes])
 
+    @override
     def decide(self, X: np.ndarray) -> Codes:
         K = centre(X, self.means_)
         return {

@@ -1,14 +1,20 @@
 """Nearest neighbours: on LBP histograms (a rival in Table 2), and on raw pixels."""
 
+from typing import Any
+
 import numpy as np
 from skimage.feature import local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier
+from typing_extensions import override
 
 from facepaper.datasets.alignment import align
 from facepaper.datasets.faces import Faces
+from facepaper.datasets.measured import stand_in
+from facepaper.datasets.stored import Stored
 from facepaper.model import Codes, GramModel, pixels_of
 
+STORED = "pixel distances"
 _GRID, _PATTERNS = (7, 6), 59
 
 
@@ -28,6 +34,7 @@ class _Neighbours(GramModel):
 
     k: int
 
+    @override
     def learn(self, X: np.ndarray, codes: Codes) -> None:
         self.fitted_ = {
             label: KNeighborsClassifier(min(self.k, len(X)), weights="distance", metric="precomputed").fit(
@@ -36,8 +43,9 @@ class _Neighbours(GramModel):
             for label, y in codes.items()
         }
 
+    @override
     def decide(self, X: np.ndarray) -> Codes:
-        return {label: fitted.predict(X) for label, fitted in self.fitted_.items()}
+        return {label: fitted.predict(X.clip(0)) for label, fitted in self.fitted_.items()}
 
 
 class LBPNeighbours(_Neighbours):
@@ -46,10 +54,12 @@ class LBPNeighbours(_Neighbours):
     def __init__(self, k: int = 5) -> None:
         self.k = k
 
+    @override
     def describe(self, faces: Faces) -> np.ndarray:
         faces = align(faces)
         return np.array(list(map(lbp_histograms, pixels_of(faces), faces.landmarks)))
 
+    @override
     def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return np.abs(additive_chi2_kernel(A, B))
 
@@ -60,8 +70,10 @@ class PixelNeighbours(_Neighbours):
     def __init__(self, k: int = 1) -> None:
         self.k = k
 
-    def describe(self, faces: Faces) -> np.ndarray:
-        return pixels_of(faces).reshape(len(faces), -1)
+    @override
+    def describe(self, faces: Faces) -> np.ndarray | Stored:
+        return stand_in(faces, STORED) or pixels_of(faces).reshape(len(faces), -1)
 
-    def gram(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return euclidean_distances(A, B)
+    @override
+    def gram(self, A: Any, B: Any) -> np.ndarray:
+        return A.between(STORED, B) if isinstance(A, Stored) else euclidean_distances(A, B)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from typing_extensions import override
 
 from facepaper.datasets.faces import Faces
 from facepaper.kpca import Axes, principal_axes, spanning_axes
@@ -42,6 +43,7 @@ def _nearest(project: Callable[[np.ndarray], np.ndarray], gallery: np.ndarray) -
 
 
 class _Subspace(GramModel):
+    @override
     def describe(self, faces: Faces) -> np.ndarray:
         return pixels_of(faces)
 
@@ -62,10 +64,12 @@ class _Subspace(GramModel):
         """One rule for each label column, whose classes are numbered without gaps."""
         raise NotImplementedError
 
+    @override
     def learn(self, X: np.ndarray, codes: Codes) -> None:
         self.codes_ = codes
         self.rules_ = self.fit_rules(X, [np.unique(y, return_inverse=True)[1] for y in codes.values()])
 
+    @override
     def decide(self, X: np.ndarray) -> Codes:
         return {label: y[rule(X)] for (label, y), rule in zip(self.codes_.items(), self.rules_, strict=True)}
 
@@ -84,6 +88,7 @@ class PCA(_Subspace):
         m = np.searchsorted(values.cumsum(), self.variance * values.sum()) + 1
         return Axes(means, A[:, :m], values[:m]), Z[:, :m]
 
+    @override
     def fit_rules(self, K: np.ndarray, columns: list[np.ndarray]) -> list[Rule]:
         axes, Z = self.leading_axes(K)
         return [_nearest(axes.project, Z)] * len(columns)
@@ -95,6 +100,7 @@ class PCALDA(PCA):
     PCA keeps at most n - c axes, the rank of the scatter within classes, unless that is under c - 1.
     """
 
+    @override
     def fit_rules(self, K: np.ndarray, columns: list[np.ndarray]) -> list[Rule]:
         axes, Z = self.leading_axes(K)
         return [self._rule(axes, Z, y) for y in columns]
@@ -113,6 +119,7 @@ class PCALDA(PCA):
 class DirectLDA(_Subspace):
     """Yu and Yang: keep the span of the class means, then sphere the scatter within classes there."""
 
+    @override
     def fit_rules(self, K: np.ndarray, columns: list[np.ndarray]) -> list[Rule]:
         return [self._rule(K, y) for y in columns]
 
@@ -134,6 +141,7 @@ class NullSpaceLDA(_Subspace):
     PCA of those points, cannot change which of them is nearest.
     """
 
+    @override
     def fit_rules(self, K: np.ndarray, columns: list[np.ndarray]) -> list[Rule]:
         return [self._rule(K, y) for y in columns]
 

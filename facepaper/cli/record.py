@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 SUMMARY = "measure on real data and write the recorded results"
-_FROM_A_PATH = ("jaffe", "london", "ar-markup", "pointing04")
+_FROM_A_PATH = ("jaffe", "london", "london-dinov2", "ar-markup", "pointing04")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -34,6 +34,12 @@ def load_measured(name: str) -> Faces:
     )  # fmt: skip
 
 
+def stand_in(faces: Faces, name: str) -> Stored | None:
+    """The stored measurements, if the faces have no images and this array can take their place."""
+    usable = faces.images is None and faces.stored is not None and faces.stored.holds(name, faces.landmarks)
+    return faces.stored if usable else None
+
+
 def save_measured(faces: Faces, arrays: Mapping[str, np.ndarray], path: Path) -> None:
     """Write what ``load_measured`` reads: all of ``faces`` but their images, and the arrays."""
     about = {

@@ -1,1 +1,5 @@
 """The papers' experiments, each written once for both live and recorded scores."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,7 @@
 """Zhou's Fig. 7: leave one image out, PLSR against four subspace methods."""
 
+import contextlib
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,11 @@ import pandas as pd
 from facepaper.baselines.subspace import PCA, PCALDA, DirectLDA, NullSpaceLDA
 from facepaper.datasets.faces import Faces
 from facepaper.evaluation import BY_IMAGE, Result, cross_validate
+from facepaper.experiments.comparison import Comparison
+from facepaper.experiments.contests import blank_score, comparison_scores, measured, part_scores
 from facepaper.model import NeedsPixels
 from facepaper.recognizer import Recognizer
-from facepaper.scores import Score, score_table
+from facepaper.scores import score_table
 from facepaper.support.cache import cached
 
 PEOPLE, SHOTS = 69, 4
@@ -71,24 +73,24 @@ def figure_7(faces: Faces) -> pd.DataFrame:
     """Each method's accuracy on each label column of ``paper_subset(faces)``; NaN if it lacks the pixels.
 
     The headline rows count "left light" as a fourth expression. The other reading, and the accuracy on each
-    expression, are details. Markup without images also gets ``GEOMETRY_ONLY``, half of the paper's method.
+    expression, are parts. Markup without images also gets ``GEOMETRY_ONLY``, half of the paper's method.
     """
-    faces, scores = paper_subset(faces), []
-    for method in METHODS:
-        if method == GEOMETRY_ONLY and faces.images is not None:
-            continue
-        score = partial(Score, "zhou2009", "Fig. 7", method)
-        try:
-            results = leave_one_out(faces, method)
-        except NeedsPixels:
-            scores += [score(f"{label} accuracy", np.nan) for label in faces.labels]
-            continue
-        for reading, result in results.items():
-            for label, right in (100 * result.correct).items():
-                scores.append(score(f"{label} accuracy", right.mean(), right.sem(), reading))
-                if label == "expression" and not reading:
-                    scores += [
-                        score("expression accuracy", part.mean(), part.sem(), f"class {name}")
-                        for name, part in right.groupby(result.truth[label])
-                    ]
+    faces, results = paper_subset(faces), {}
+    methods = [method for method in METHODS if method != GEOMETRY_ONLY or faces.images is None]
+    for method in methods:
+        with contextlib.suppress(NeedsPixels):
+            results[method] = leave_one_out(faces, method)
+    comparison, scores = Comparison({name: readings[""] for name, readings in results.items()}, faces), []
+    for method in methods:
+        for label in faces.labels:
+            blank = blank_score("Fig. 7", method, f"{label} accuracy", METHODS[method], BY_IMAGE)
+            readings = results.get(method, {})
+            scores.append(headline := measured(blank, readings.get(""), label))
+            scores += [row for row in comparison_scores(comparison, label, headline) if row.part != "person"]
+            if AS_NEUTRAL in readings:
+                other = blank._replace(detail=AS_NEUTRAL, part="reading", value=AS_NEUTRAL)
+                scores.append(measured(other, readings[AS_NEUTRAL], label))
+            if label == "expression" and not np.isnan(headline.measured):
+                by_class = (100 * readings[""].correct[label]).groupby(readings[""].truth[label]).mean()
+                scores += part_scores(headline, "class", by_class)
     return score_table(scores)

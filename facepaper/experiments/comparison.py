@@ -2,13 +2,14 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from facepaper.baselines.adapters import as_model
+from facepaper.datasets.copies import copy_groups
 from facepaper.datasets.faces import Faces
 from facepaper.evaluation import Result, assign_folds, cross_validate
 from facepaper.support import statistics
@@ -36,6 +37,12 @@ def compare(
     return Comparison(results, faces)
 
 
+def verdict_of(leads: pd.Series, p: pd.Series) -> np.ndarray:
+    """What each lead shows, given its p-value."""
+    cases = {"": p.isna(), "no clear difference": p > statistics.LEVEL, "better": leads > 0}
+    return np.select(list(cases.values()), list(cases), "worse")
+
+
 class Comparison:
     """The results of several methods on the same folds of ``faces``.
 
@@ -45,7 +52,7 @@ class Comparison:
     of evidence: the person or, where the set names fewer than two, the photo.
     """
 
-    def __init__(self, results: Mapping[str, Result], faces: Faces) -> None:
+    def __init__(self, results: Mapping[str, Result], faces: Faces, labels: Iterable[str] = ()) -> None:
         self.results, self.dataset = dict(results), faces.name
         self.first, reference = next(iter(self.results.items()))
         self.protocol = reference.protocol
@@ -54,17 +61,18 @@ class Comparison:
         if "person" in faces.labels and faces.labels["person"].nunique() > 1:
             self.unit, units = "person", faces.labels["person"].to_numpy()
         else:
-            self.unit, units = "photo", np.arange(len(faces)) if faces.copies is None else faces.copies
+            self.unit, units = "photo", copy_groups(faces)
         self.sizes = pd.Series(units).groupby(units).size()
         self.right = {name: result.correct.groupby(units).sum() for name, result in self.results.items()}
         rows = [
-            self._row(name, label) for label in faces.labels for name in results if label in self.right[name]
+            self._row(name, label)
+            for label in labels or faces.labels
+            for name in results
+            if label in self.right[name]
         ]
         table = pd.DataFrame(rows, columns=_COLUMNS)
         table["p"] = statistics.holm(table["p"])
-        clear = table["p"] <= statistics.LEVEL
-        verdicts = {"": table["p"].isna(), "no clear difference": ~clear, "better": table["lead"] > 0}
-        self.table = table.assign(verdict=np.select(list(verdicts.values()), list(verdicts), "worse"))
+        self.table = table.assign(verdict=verdict_of(table["lead"], table["p"]))
 
     def _row(self, name: str, label: str) -> tuple[Any, ...]:
         right, first = self.right[name][label], self.right[self.first].get(label)

@@ -31,8 +31,15 @@ class Recipe(NamedTuple):
 
 
 DATASETS = {
-    "jaffe": Recipe("JAFFE", lambda faces: recorded.jaffe_scores(faces), "jaffe", 213),
-    "london": Recipe("London", lambda faces: recorded.london_scores(faces), faces=612),
+    "jaffe": Recipe(
+        "JAFFE",
+        lambda faces: recorded.jaffe_scores(faces, SEED),
+        "jaffe",
+        213,
+        ("jaffe-similarities", recorded.jaffe_measurements),
+    ),
+    "london": Recipe("London", lambda faces: recorded.london_scores(faces, SEED), faces=612),
+    "london-dinov2": Recipe("London", lambda faces: recorded.london_network_scores(faces, SEED), faces=612),
     "ar-markup": Recipe("AR markup", ar.figure_7, "ar", 508),
     "pointing04": Recipe(
         "Pointing'04",

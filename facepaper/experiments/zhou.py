@@ -5,18 +5,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from facepaper.baselines.classifiers import TooFewExamples, standard_rivals
+from facepaper.baselines.classifiers import standard_rivals
 from facepaper.baselines.kcca import KCCA
 from facepaper.baselines.neighbours import LBPNeighbours, PixelNeighbours
 from facepaper.datasets.faces import Faces
-from facepaper.evaluation import BY_GROUP, BY_PERSON, Result, cross_validate, main_label
+from facepaper.evaluation import BY_PERSON, Result, assign_folds, cross_validate_seeds, main_label
+from facepaper.experiments.contests import (
+    IN_WORDS,
+    PAPER_DEGREES,
+    blank_score,
+    contest,
+    measured,
+    part_scores,
+    result_of,
+)
 from facepaper.recognizer import Recognizer
 from facepaper.scores import Score, score_table
+from facepaper.support.arguments import require_count
 from facepaper.support.cache import cached
-from facepaper.support.progress import progress
 
-PAPER = "zhou2009"
-PROTOCOL_NAMES = {"10-fold": "ten-fold", BY_GROUP: "new people"}
+OVER_SHUFFLES = "PLSR, mean over shuffles"
+
+
+def reference(faces: Faces, beside_paper: bool = False) -> str | None:
+    """The recorded run to show beside these faces: JAFFE's, if they are JAFFE or it is asked for."""
+    return "jaffe" if beside_paper or faces.origin == "jaffe" else None
 
 
 def why_no_strangers(faces: Faces) -> str:
@@ -26,7 +39,7 @@ def why_no_strangers(faces: Faces) -> str:
             f'Leaving people out needs a label "person" with at least two people, which {faces.name} lacks.'
         )
     if main_label(faces) == "person":
-        return f'A stranger cannot be named, and {faces.name} has no label besides "person".'
+        return f'A stranger cannot be named, and {faces.name} has no label besides "person" that varies.'
     return ""
 
 
@@ -35,111 +48,90 @@ def chance(faces: Faces, label: str) -> float:
     return 100 * float(faces.labels[label].value_counts(normalize=True).max())
 
 
-def accuracy_score(result: Result, label: str, item: str, method: str, metric: str = "") -> Score:
-    rate, error = result.accuracy[label], result.standard_error[label]
-    return Score(PAPER, item, method, metric or f"{label} accuracy", 100 * rate, 100 * error)
+def shuffled(model: Any, faces: Faces, seed: int, shuffles: int) -> dict[int, Result]:
+    """A ten-fold result for each of ``shuffles`` seeds, from ``seed`` on."""
+    require_count("shuffles", shuffles)
+    seeds = range(seed, seed + shuffles)
+    return dict(zip(seeds, cross_validate_seeds(model, faces, "10-fold", seeds), strict=True))
 
 
-def _details(headline: Score, kind: str, rates: pd.Series) -> list[Score]:
-    return [
-        headline._replace(measured=100 * rate, spread=np.nan, detail=f"{kind} {name}")
-        for name, rate in rates.items()
-    ]
+def rates_of(by_seed: dict[int, Result]) -> pd.DataFrame:
+    """Accuracy in percent, with a row for each seed and a column for each label."""
+    return 100 * pd.DataFrame([result.accuracy for result in by_seed.values()], list(by_seed))
 
 
-def person_scores(headline: Score, correct: pd.Series, faces: Faces) -> list[Score]:
-    """The same accuracy for each person, so that two methods can be compared person by person."""
-    if "person" not in faces.labels:
-        return []
-    return _details(headline, "person", correct.groupby(faces.labels["person"].to_numpy()).mean())
-
-
-def shuffled(model: Any, faces: Faces, seeds: range) -> dict[int, Result]:
-    """A ten-fold result for each seed."""
-    return {seed: cross_validate(model, faces, seed=seed) for seed in progress(seeds, "Shuffles")}
-
-
-def over_seeds(by_seed: dict[int, Result], item: str, method: str) -> list[Score]:
-    """The mean of ten-fold accuracy over several shuffles, with each shuffle as a detail."""
-    seeds, results = list(by_seed), by_seed.values()
-    errors = pd.DataFrame([result.standard_error for result in results])
+def over_shuffles(by_seed: dict[int, Result], item: str, method: str, model: Any) -> list[Score]:
+    """The mean ten-fold accuracy, with the first ten seeds, a summary, and how often each rate came up."""
+    # Shuffling again brings no new faces, so the uncertainty of the mean stays that of one run.
+    errors = 100 * pd.DataFrame([result.standard_error for result in list(by_seed.values())[:10]]).mean()
     scores = []
-    for label, rates in pd.DataFrame([result.accuracy for result in results], seeds).items():
-        # Shuffling again brings no new faces, so the uncertainty stays that of one run.
-        mean = Score(PAPER, item, method, f"{label} accuracy", 100 * rates.mean(), 100 * errors[label].mean())
-        scores += [mean, *_details(mean, "seed", rates)]
+    for label, rates in rates_of(by_seed).items():
+        blank = blank_score(
+            item, method, f"{label} accuracy", model, "10-fold", shuffles=len(rates), seed=min(by_seed)
+        )
+        mean = blank._replace(measured=rates.mean(), spread=errors[label])
+        low, high = rates.quantile([0.025, 0.975], interpolation="nearest")
+        summary = pd.Series(
+            {"least": rates.min(), "low": low, "high": high, "most": rates.max(), "sd": rates.std()}
+        )
+        scores += [mean, *part_scores(mean, "seed", rates[:10]), *part_scores(mean, "shuffles", summary)]
+        scores += part_scores(mean._replace(unit="count"), "rate", rates.round(2).value_counts().sort_index())
     return scores
 
 
 @cached
-def figure_5(faces: Faces, degree: int = 6, seed: int = 0) -> pd.DataFrame:
-    """Every label's accuracy in each fold, and over ten seeds."""
-    by_seed = shuffled(Recognizer(degree), faces, range(seed, seed + 10))
-    result, scores = by_seed[seed], []
-    for label in faces.labels:
-        headline = accuracy_score(result, label, "Fig. 5", "PLSR")
-        scores += [headline, *_details(headline, "fold", result.folds[label])]
-    scores += over_seeds(by_seed, "Fig. 5", "PLSR, mean of ten seeds")
-    return score_table(scores)
-
-
-@cached
-def _contest(faces: Faces, model: Any, item: str, method: str, protocol: str, seed: int) -> list[Score]:
-    """One row of a table, with each person's score. Only PLSR learns the other labels too."""
-    label = main_label(faces)
-    needed = [label] if protocol != BY_PERSON else list(dict.fromkeys([label, "person"]))
-    try:
-        result = cross_validate(model, faces if model.joint else faces.with_labels(*needed), protocol, seed)
-    except TooFewExamples:
-        return [Score(PAPER, item, method, f"{label} accuracy", np.nan)]
-    headline = accuracy_score(result, label, item, method)
-    return [headline, *person_scores(headline, result.correct[label], faces)]
-
-
-def _table(faces: Faces, models: dict[str, Any], item: str, protocol: str, seed: int) -> pd.DataFrame:
-    rows = (
-        _contest(faces, models[method], item, method, protocol, seed) for method in progress(models, item)
-    )
-    return score_table(score for row in rows for score in row)
+def figure_5(faces: Faces, degree: int = 6, seed: int = 0, shuffles: int = 10) -> pd.DataFrame:
+    """Every label's accuracy in each fold of one shuffle, and over many shuffles."""
+    model = Recognizer(degree)
+    by_seed, scores = shuffled(model, faces, seed, shuffles), []
+    for label, rates in (100 * by_seed[seed].folds).items():
+        blank = blank_score("Fig. 5", "PLSR", f"{label} accuracy", model, "10-fold", seed=seed)
+        scores.append(headline := measured(blank, by_seed[seed], label))
+        scores += part_scores(headline, "fold", rates)
+    return score_table(scores + over_shuffles(by_seed, "Fig. 5", OVER_SHUFFLES, model))
 
 
 def table_1(faces: Faces, degree: int = 6, seed: int = 0) -> pd.DataFrame:
-    return _table(faces, {"PLSR": Recognizer(degree), **standard_rivals()}, "Table 1", "10-fold", seed)
+    """PLSR and its seven rivals on the same ten folds."""
+    return contest("Table 1", {"PLSR": Recognizer(degree), **standard_rivals()}, faces, "10-fold", seed)
 
 
-def table_2(faces: Faces, degree: int = 3) -> pd.DataFrame:
-    models = {
+def table_2_methods(degree: int = 3) -> dict[str, Any]:
+    """PLSR and its three rivals on new people."""
+    return {
         "PLSR": Recognizer(degree),
         "LDA": standard_rivals()["LDA"],
         "KCCA": KCCA(),
         "k-NN on LBP": LBPNeighbours(),
     }
-    return _table(faces, models, "Table 2", BY_PERSON, 0)
+
+
+def table_2(faces: Faces, degree: int = 3) -> pd.DataFrame:
+    """Those four, with one person left out at a time."""
+    return contest("Table 2", table_2_methods(degree), faces, BY_PERSON, 0)
 
 
 def has_twin(faces: Faces, fold: np.ndarray, label: str) -> np.ndarray:
     """For each image, whether another fold holds the same person with the same label."""
-    cells = faces.labels[list(dict.fromkeys(["person", label]))]
-    return (
-        pd.Series(fold)
-        .groupby([cells[column].to_numpy() for column in cells])
-        .transform("nunique")
-        .to_numpy()
-        > 1
-    )
+    cells = [faces.labels[column].to_numpy() for column in ("person", label)]
+    return pd.Series(fold).groupby(cells).transform("nunique").to_numpy() > 1
 
 
-@cached
 def witness(faces: Faces, seed: int = 0) -> pd.DataFrame:
     """What the two protocols do to a method that can only remember."""
-    label, scores = main_label(faces), []
-    for protocol, name in PROTOCOL_NAMES.items():
-        result = cross_validate(PixelNeighbours(), faces, protocol, seed)
-        scores.append(
-            accuracy_score(result, label, "Protocols", "Nearest pixels", f"{label} accuracy, {name}")
+    label, model, scores = main_label(faces), PixelNeighbours(), []
+    for protocol in PAPER_DEGREES:
+        name, twins = IN_WORDS[protocol], has_twin(faces, assign_folds(faces, protocol, seed), label)
+        blank = blank_score(
+            "Protocols", "Nearest pixels", f"{label} accuracy, {name}", model, protocol, seed=seed
         )
-        twins = has_twin(faces, result.fold, label)
+        scores.append(measured(blank, result_of(model, faces, protocol, seed), label))
         scores.append(
-            Score(PAPER, "Protocols", "Any", f"test images with a twin, {name}", 100 * twins.mean())
+            blank._replace(
+                method="Any",
+                metric=f"test images with a twin, {name}",
+                measured=100 * twins.mean(),
+                settings=f"seed={seed}",
+            )
         )
     return score_table(scores)

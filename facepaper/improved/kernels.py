@@ -6,33 +6,57 @@ import numpy as np
 
 from facepaper.datasets.alignment import align
 from facepaper.datasets.faces import Faces
-from facepaper.dense_jets import densified, mirrored, normalized_jets, pointwise_kernel
+from facepaper.datasets.measured import stand_in
+from facepaper.datasets.stored import Stored
+from facepaper.dense_jets import densified, mirrored, mirrored_jets, normalized_jets, pointwise_kernel
 from facepaper.features import geometry_features
 from facepaper.kpca import centre
+from facepaper.support.parallel import on_threads
+
+STORED = ("pointwise", "pointwise, mirrored")
+"""The names under which a set may ship the jets' two kernels."""
+_BATCH = 32  # faces aligned at a time
 
 
 class Description(NamedTuple):
+    """What the kernels are computed from."""
+
     jets: list[np.ndarray]
     """(n, points, 24) of the faces and of their mirror images; empty without images."""
     shapes: list[np.ndarray]
     """(n, 2 x points), likewise."""
     people: np.ndarray
+    stored: Stored | None
 
 
 def describe_faces(faces: Faces) -> Description:
     """Aligning, adding points and mirroring need dlib's 68; without them, the faces' own points serve."""
     geometry_features(faces)  # refuses missing landmarks
-    faces = align(faces)
-    if faces.dense_landmarks is None:
-        points = [faces.landmarks] * 2
-        images = [] if faces.images is None else [faces.images] * 2
-    else:
-        width = 1 if faces.images is None else faces.images.shape[2]
-        points = [densified(faces.dense_landmarks), densified(mirrored(faces.dense_landmarks, width))]
-        images = [] if faces.images is None else [faces.images, faces.images[:, :, ::-1]]
+    dense = faces.dense_landmarks is not None
+
+    def measure(start: int) -> tuple[np.ndarray, np.ndarray | None]:
+        part = align(faces[start : start + _BATCH])
+        points = part.landmarks if part.dense_landmarks is None else densified(part.dense_landmarks)
+        return points, None if part.images is None else normalized_jets(part.images, points)
+
+    point_parts, jet_parts = zip(*on_threads(measure, range(0, len(faces), _BATCH)), strict=True)
+    own = np.concatenate(point_parts)
+    points = [own, densified(mirrored(own[:, :68], 1)) if dense else own]
     shapes = [(p - p.mean(axis=1, keepdims=True)).reshape(len(p), -1) for p in points]
+    jets = [] if faces.images is None else [np.concatenate(jet_parts)]
+    jets += [mirrored_jets(plain) if dense else plain for plain in jets]
     people = faces.labels["person"].to_numpy() if "person" in faces.labels else np.zeros(len(faces))
-    return Description(list(map(normalized_jets, images, points)), shapes, people)
+    return Description(jets, shapes, people, stand_in(faces, STORED[0]))
+
+
+def jet_kernels(A: Description, B: Description) -> list[np.ndarray]:
+    """The faces of A against those of B, and against their mirror images. Empty where there are no jets."""
+    forms = [([x.shape[1:] for x in side.jets + side.shapes], side.stored is None) for side in (A, B)]
+    if forms[0] != forms[1]:
+        raise ValueError("Training and test faces must be alike in having images and dlib's 68 points.")
+    if A.stored is not None and B.stored is not None:
+        return [A.stored.between(name, B.stored) for name in STORED]
+    return [pointwise_kernel(A.jets[0], b) for b in B.jets]
 
 
 def face_kernels(A: Description, B: Description) -> np.ndarray:
@@ -40,10 +64,10 @@ def face_kernels(A: Description, B: Description) -> np.ndarray:
 
     Without images, shape stands in for the jets.
     """
-    if [x.shape[1:] for x in A.jets + A.shapes] != [x.shape[1:] for x in B.jets + B.shapes]:
-        raise ValueError("Training and test faces must be alike in having images and dlib's 68 points.")
-    shapes = [A.shapes[0] @ b.T for b in B.shapes]
-    return np.cumsum([[pointwise_kernel(A.jets[0], b) for b in B.jets] or shapes, shapes], axis=1)
+    jets, shapes = jet_kernels(A, B), [A.shapes[0] @ b.T for b in B.shapes]
+    kernels = np.array([jets or shapes, shapes])
+    kernels[:, 1] += kernels[:, 0]
+    return kernels
 
 
 class Mixer:

@@ -10,7 +10,10 @@ class KernelRidge:
     """Fits ŷ = (k + offset) A to Y (n, q), from the kernel K (n, n)."""
 
     def __init__(self, K: np.ndarray, Y: np.ndarray, ridge: float) -> None:
-        self.Y, self.inverse = Y, inv(K + _OFFSET + ridge * np.eye(len(K)), check_finite=False)
+        self.Y, self.inverse = (
+            Y,
+            inv(K + _OFFSET + ridge * np.eye(len(K)), check_finite=False, assume_a="pos"),
+        )
         self.A = self.inverse @ Y
 
     def without_each(self) -> np.ndarray:
@@ -24,6 +27,12 @@ class KernelRidge:
             rows = np.flatnonzero(groups == group)
             predictions[rows] -= np.linalg.solve(self.inverse[rows[:, None], rows], self.A[rows])
         return predictions
+
+    def forgetting(self, rows: np.ndarray) -> np.ndarray:
+        """The A of a fit to all the other rows. It is zero in these."""
+        return self.A - self.inverse[:, rows] @ np.linalg.solve(
+            self.inverse[rows[:, None], rows], self.A[rows]
+        )
 
 
 def ridge_predict(K: np.ndarray, A: np.ndarray) -> np.ndarray:

@@ -6,18 +6,31 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 
-from facepaper.plots.style import COLOURS, KIND
-from facepaper.scores import headlines, parts, provenance, published, recorded, select
+from facepaper.plots.style import KIND
+from facepaper.scores import (
+    PUBLISHED,
+    RECORDED_RUN,
+    THIS_RUN,
+    details,
+    headlines,
+    parts,
+    provenance,
+    recorded,
+    select,
+    side_by_side,
+)  # fmt: skip
 
 _AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 
 
 def sources(scores: pd.DataFrame, dataset_name: str, recorded_name: str | None) -> dict[str, pd.DataFrame]:
     """The live scores and, if named, the recorded ones, each under the label that a figure must show."""
-    tables = {f"this run: {dataset_name}": scores}
+    tables = {f"{THIS_RUN}: {dataset_name}": scores.assign(kind=THIS_RUN)}
     if recorded_name:
-        tables[f"recorded: {provenance(recorded_name)['dataset']}"] = recorded(recorded_name)
+        label = f"{RECORDED_RUN}: {provenance(recorded_name)['dataset']}"
+        tables[label] = recorded(recorded_name).assign(kind=RECORDED_RUN)
     return tables
 
 
@@ -29,63 +42,69 @@ def compare_bars(
     recorded_name: str | None = None,
     chance: float | None = None,
     ax: Axes | None = None,
+    published: bool = False,
 ) -> None:
-    """One group of bars for each method, with standard errors. ``chance`` is this run's, in percent."""
-    tables = {
-        label: headlines(table) for label, table in sources(scores, dataset_name, recorded_name).items()
-    }
-    tables["published"] = published().rename(columns={"published": "measured"}).assign(spread=np.nan)
-    tables = {
-        label: table.query(
-            "item == @item and metric == @metric", local_dict={"item": item, "metric": metric}
-        ).set_index("method")
-        for label, table in tables.items()
-    }
-    tables = {label: table for label, table in tables.items() if len(table)}
-    methods = list(dict.fromkeys(method for table in tables.values() for method in table.index))
-    ax = ax or plt.subplots(figsize=(7.5, 1.3 + 0.19 * len(methods) * max(len(tables), 2)))[1]
-    height = 0.82 / max(len(tables), 1)
-    for place, (label, table) in enumerate(tables.items()):
-        y = np.array([methods.index(method) for method in table.index]) + (place + 0.5) * height - 0.41
+    """One group of bars for each method, with standard errors. ``chance`` is this run's, in percent.
+
+    The paper's bars are drawn beside a recorded run, or where ``published`` asks for them.
+    """
+    paper = select(scores, item=item)["paper"].iloc[0]
+    rows = side_by_side({dataset_name: scores}, [recorded_name] if recorded_name else [])
+    rows = select(rows, paper=paper, item=item, metric=metric)
+    rows = rows if published or recorded_name else rows[rows["kind"] != PUBLISHED]
+    rows = rows.sort_values("kind", ascending=False, kind="stable")  # this run, recorded, published
+    # On the recorded set itself, one bar serves where the two runs agree, or where only one has a figure.
+    rows = rows[~rows.round({"measured": 2}).duplicated(["dataset", "method", "measured"])]
+    rows = rows[rows["measured"].notna() | ~rows.duplicated(["dataset", "method"], keep=False)]
+    groups, order = rows.groupby("method")["kind"], [*select(scores, item=item)["method"], *rows["method"]]
+    methods = [name for name in dict.fromkeys(order) if name in groups.groups]
+    height = 0.82 / groups.size().max()
+    place = rows["method"].map(methods.index) + height * (
+        groups.cumcount() - (groups.transform("size") - 1) / 2
+    )
+    ax = ax or plt.subplots(figsize=(7.5, 1.3 + 0.19 * len(methods) * max(groups.size().max(), 2)))[1]
+    for source, table in rows.groupby("source", sort=False):
+        kind, y = table["kind"].iloc[0], place[table.index]
         values, errors = table["measured"].to_numpy(float), table["spread"].fillna(0).to_numpy(float)
-        ax.barh(
-            y, values, height, xerr=errors, color=KIND[label.split(":")[0]], label=label, error_kw={"lw": 0.8}
-        )
+        ax.barh(y, values, height, xerr=errors, color=KIND[kind], label=source, error_kw={"lw": 0.8})
         for row, value, error in zip(y, values, errors, strict=True):
-            text, x = (
-                ("not applicable", 0)
-                if np.isnan(value)
-                else (f"{value:.4g}" if label == "published" else f"{value:.1f}", value + error)
-            )
+            text = f"{value:.4g}" if kind == PUBLISHED else f"{value:.1f}"
+            text, x = ("cannot run on this set", 0) if np.isnan(value) else (text, value + error)
             ax.text(x + 1, row, text, va="center", fontsize=8)
     if chance is not None:
-        ax.axvline(chance, color="black", ls=":", lw=1, label="chance in this run")
+        ax.axvline(chance, color="black", ls=":", lw=1, label="chance in this run", zorder=0)
     ax.set_yticks(range(len(methods)), methods)
-    ax.set(
-        xlim=(0, 110),
-        ylim=(len(methods) - 0.5, -0.5),
-        xlabel=f"{metric} (%), ± standard error",
-        title=f"{_AUTHORS[scores['paper'].iloc[0]]} {item}",
-    )
+    ax.set(xlim=(0, 110), ylim=(len(methods) - 0.5, -0.5), title=f"{_AUTHORS[paper]} {item}")
+    ax.set_xlabel(f"{metric} (%), ± standard error")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
+def _published_line(ax: Axes, tables: dict[str, pd.DataFrame], metric: str, across: bool) -> None:
+    """Fig. 5's published mean, if a recorded run is shown."""
+    if any((table["kind"] == RECORDED_RUN).any() for table in tables.values()):
+        for mean in side_by_side({}).query("item == 'Fig. 5' and metric == @metric")["measured"]:
+            line = ax.axhline if across else ax.axvline
+            line(mean, color="black", ls="--", lw=1, label=f"published {metric}, {mean:g}")
+
+
 def fold_bars(tables: dict[str, pd.DataFrame]) -> None:
-    """Zhou's Fig. 5 for each of ``sources``, with the published mean for expression."""
-    mean = select(published(), item="Fig. 5", metric="expression accuracy")["published"].item()
-    figure, axes = plt.subplots(1, len(tables), figsize=(9, 3.5), sharey=True, squeeze=False)
-    metrics = list(
-        dict.fromkeys(m for table in tables.values() for m in select(table, item="Fig. 5")["metric"])
-    )
-    legend: dict[str, Any] = {}
-    for ax, (label, table) in zip(axes[0], tables.items(), strict=True):
-        folds = parts(table, "fold", "metric", item="Fig. 5")
-        colours = [COLOURS[metrics.index(metric) % len(COLOURS)] for metric in folds]
-        folds.plot.bar(ax=ax, rot=0, width=0.8, color=colours, legend=False, title=label)
-        ax.axhline(mean, color="black", ls="--", lw=1, label=f"published mean for expression, {mean}")
+    """Zhou's Fig. 5 for each of ``sources``. Colour tells the source, as everywhere, and shade the label."""
+    panels: dict[str, pd.DataFrame] = {}
+    for source, table in tables.items():
+        folds = parts(table, "fold", "metric", item="Fig. 5").round(2)
+        if not any(map(folds.equals, panels.values())):  # a recorded run that this one repeats is left out
+            panels[source] = folds
+    figure, axes = plt.subplots(1, len(panels), figsize=(9, 3.9), sharey=True, squeeze=False)
+    for ax, (source, folds) in zip(axes[0], panels.items(), strict=True):
+        table = tables[source]
+        colours = [
+            to_rgba(KIND[table["kind"].iloc[0]], alpha)
+            for alpha in np.linspace(1, 0.35, folds.shape[1])[::-1]
+        ]
+        folds.plot.bar(ax=ax, rot=0, width=0.8, color=colours, title=source)
+        _published_line(ax, tables, "expression accuracy", across=True)
         ax.set(ylabel="accuracy (%)", ylim=(0, 103))
-        legend |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=3)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
     figure.suptitle("Zhou Fig. 5: accuracy in each of ten folds")
 
 
@@ -106,17 +125,19 @@ def heat_map(table: pd.DataFrame, title: str, unit: str, top: float | None = Non
 
 
 def seed_spread(tables: dict[str, pd.DataFrame], metric: str) -> None:
-    """A dot for each seed's ten-fold accuracy, for each of ``sources``."""
-    ax = plt.subplots(figsize=(7.5, 2.2))[1]
-    for row, (label, table) in enumerate(tables.items()):
-        rates = parts(table, "seed", item="Fig. 5", metric=metric).to_numpy().ravel()
-        ax.plot(rates, row + np.linspace(-0.2, 0.2, len(rates)), "o", color=KIND[label.split(":")[0]])
-    for mean in published().query("item == 'Fig. 5' and metric == @metric")["published"]:
-        ax.axvline(mean, color="black", ls="--", lw=1, label="published")
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    ax.set_yticks(range(len(tables)), list(tables))
-    ax.set(title="Zhou Fig. 5: the mean over folds, for ten shuffles", xlabel=f"{metric} (%)")
-    ax.set_ylim(len(tables) - 0.5, -0.5)
+    """How often each ten-fold accuracy came up among the shuffles, for each of ``sources``."""
+    ax = plt.subplots(figsize=(7.5, 3))[1]
+    for (source, table), marker in zip(tables.items(), "os", strict=False):
+        rows = details(table.query("item == 'Fig. 5' and metric == @metric"), "rate")
+        if len(rows):
+            rates, shuffles = rows["rate"].astype(float), rows["measured"].sum()
+            colour, shares = KIND[rows["kind"].iloc[0]], 100 * rows["measured"] / shuffles
+            ax.plot(rates, shares, marker, color=colour, label=f"{source}, {shuffles:,.0f} shuffles")
+            ax.vlines(rates, 0, shares, color=colour, alpha=0.4)
+    _published_line(ax, tables, metric, across=False)
+    ax.set(title="Zhou Fig. 5: the same experiment, shuffled again", ylim=(0, None))
+    ax.set(xlabel=f"ten-fold {metric} (%)", ylabel="shuffles with this score (%)")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> None:
@@ -124,15 +145,18 @@ def ablation_curves(tables: dict[str, pd.DataFrame], units: dict[str, str]) -> N
     figure, axes = plt.subplots(1, len(units), figsize=(9, 3.6), sharey=True, squeeze=False)
     legend: dict[str, Any] = {}
     for ax, (varied, unit) in zip(axes[0], units.items(), strict=True):
-        for label, table in tables.items():
-            groups = select(headlines(table), item=f"Ablation: {varied}").groupby("metric", sort=False)
-            for (metric, rows), style in zip(groups, ("o-", "s--"), strict=False):
-                colour = KIND[label.split(":")[0]]
-                line = ax.errorbar(
-                    rows["method"], rows["measured"], rows["spread"], fmt=style, color=colour, ms=4, lw=1
-                )
-                legend[f"{label}, {str(metric).rpartition(', ')[2]}"] = line
+        for order, (source, table) in enumerate(tables.items()):
+            groups = select(headlines(table), item=f"Ablation: {varied}").groupby("protocol", sort=False)
+            for (protocol, rows), form in zip(groups, ("o-", "s--"), strict=False):
+                style = {
+                    "fmt": form,
+                    "color": KIND[rows["kind"].iloc[0]],
+                    "ms": 4 + 3 * order,
+                    "zorder": 3 - order,
+                }
+                line = ax.errorbar(rows["method"], rows["measured"], rows["spread"], lw=1, **style)
+                legend[f"{source}, {protocol}"] = line
         ax.set(xlabel=f"{varied} {unit}".strip(), ylim=(0, 102))
     axes[0, 0].set_ylabel("accuracy (%), ± standard error")
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=2)
-    figure.suptitle("Zhou's method with one thing changed")
+    figure.suptitle(f"Zhou's method with one thing changed: {', '.join(units)}")

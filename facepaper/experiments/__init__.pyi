@@ -1,0 +1,12 @@
+from . import ablations as ablations
+from . import ar as ar
+from . import comparison as comparison
+from . import contests as contests
+from . import pose as pose
+from . import pose_errors as pose_errors
+from . import pose_recognition as pose_recognition
+from . import pose_sweeps as pose_sweeps
+from . import recorded as recorded
+from . import recording as recording
+from . import variants as variants
+from . import zhou as zhou
