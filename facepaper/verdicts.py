@@ -1,6 +1,7 @@
 """A verdict on each claim of the two papers, computed from the recorded scores by the rules below."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -53,21 +54,17 @@ def judge_lead(lead: Estimate) -> str:
     return "holds" if lead.value > 0 else "reversed"
 
 
-def verdicts() -> pd.DataFrame:
-    """A row for each claim, with the columns of ``Verdict``."""
-    rows = [
-        *_zhou(),
-        *_zhao("rendered-heads", ""),
-        *_zhaos_figures(),
-        *_zhao("pointing04", ", on photographs"),
-    ]
+def verdicts(paper: str | None = None) -> pd.DataFrame:
+    """A row for each claim of "Zhou" or "Zhao", by default of both, with the columns of ``Verdict``."""
+    zhao = chain(_zhao("rendered-heads", ""), _zhaos_figures(), _zhao("pointing04", ", on photographs"))
+    claims = {"Zhou": _zhou(), "Zhao": zhao}
+    rows = list(claims[paper] if paper else chain(*claims.values()))
     return pd.DataFrame(rows).rename(columns={"evidence": "evidence (recorded)"})
 
 
 def in_brief(paper: str) -> pd.DataFrame:
-    """The verdicts on "Zhou" or "Zhao", as a reader wants them."""
-    table = verdicts()
-    return table[table["paper"] == paper].set_index("claim")[["verdict", "evidence (recorded)"]]
+    """The verdicts on one paper, as a reader wants them."""
+    return verdicts(paper).set_index("claim")[["verdict", "evidence (recorded)"]]
 
 
 class _Evidence:
@@ -113,7 +110,7 @@ class _Evidence:
     def of_contest(self, claim: str) -> Verdict:
         """PLSR's lead over its best rival, as ``compare`` tested it. It must lead the others too."""
         table = parts(self.rows, "comparison").drop(columns="PLSR").T.sort_values("lead", ascending=False)
-        leads = [Estimate(-row.lead, -row.lead_high, -row.lead_low, row.p) for row in table.itertuples()]
+        leads = [Estimate(0 - row.lead, -row.lead_high, -row.lead_low, row.p) for row in table.itertuples()]
         verdict = min(map(judge_lead, leads), key=["reversed", "not shown", "holds"].index)
         claimed = self.claimed.get("PLSR", np.nan) - self.claimed.drop("PLSR", errors="ignore").max()
         words = f"{{}} points over {table.index[0]}, {self.headlines['protocol'].iloc[0]}"

@@ -141,7 +141,7 @@ def test_record_takes_every_recorded_set(notebook, monkeypatch):
         )
         == 0
     )
-    assert calls == [(name, Path()) for name in recording.DATASETS]
+    assert calls == [(name, None if name == "rendered-heads" else Path()) for name in recording.DATASETS]
 
 
 def test_a_file_name_never_means_the_shipped_solutions(notebook):

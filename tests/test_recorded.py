@@ -1,4 +1,4 @@
-"""The recorded results: what the shipped similarities allow always, and the rest where the images are at hand."""
+"""The recorded results: always what the similarities allow, and the rest where the images are at hand."""
 
 import numpy as np
 import pandas as pd

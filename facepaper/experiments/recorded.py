@@ -14,6 +14,7 @@ from facepaper.experiments.contests import contest
 from facepaper.features import gabor_features
 from facepaper.improved import kernels
 from facepaper.kernels import monomial_kernel
+from facepaper.model import encode
 from facepaper.recognizer import Recognizer
 from facepaper.scores import select
 
@@ -52,10 +53,11 @@ def jaffe_scores(faces: Faces, seed: int) -> pd.DataFrame:
 def london_scores(faces: Faces, seed: int) -> pd.DataFrame:
     """Whether the idea travels: a third label, both recognizers, and Fig. 7's methods on real images."""
     three = faces.with_labels("person", "expression", "gender")
-    chance = {"PLSR": Recognizer(3), "Chance": Classifier(DummyClassifier(), "geometry")}
+    commonest = np.bincount(encode(three.labels)[0]["gender"]).argmax()
+    always = Classifier(DummyClassifier(strategy="constant", constant=commonest), "geometry")
     tables = [
         select(zhou.figure_5(three, seed=seed), method=zhou.OVER_SHUFFLES),
-        contest(OTHER_LABELS, chance, three, BY_GROUP, seed, "gender"),
+        contest(OTHER_LABELS, {"PLSR": Recognizer(3), "Chance": always}, three, BY_GROUP, seed, "gender"),
         ablations.improvement(three, seed),
         ar.figure_7(faces.with_labels("person", "expression")),
     ]
