@@ -25,6 +25,12 @@ ANSWERS = {
     "import os; os._exit(1)": "wrong",
     "n = 40 + 2": "not tried",  # the kernel is dead
 }
+ALIGN = r"""So
+\begin{align}
+a &= \frac{b}{c} \\
+&= d \tag{7} \label{seven}
+\end{align}
+and `\begin{x}\end{x}`."""
 
 
 def picture(colour):
@@ -42,9 +48,7 @@ def out(tmp_path_factory):
         | {"attachments": {"image.png": {"image/png": picture("red")}}},
         prose('<img src="attachment:image.png" width=20> ![](my%20plot.png) ![](gone.png)')
         | {"attachments": {"image.png": {"image/png": picture("blue")}}},
-        prose(
-            "So\n\\begin{align}\na &= \\frac{b}{c} \\\\\n&= d \\tag{7}\n\\end{align}\nand `\\begin{x}\\end{x}`."
-        ),
+        prose(ALIGN),
         cell("from facepaper.notebook import check"),
         cell("a scratch cell"),
     ]

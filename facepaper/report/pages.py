@@ -98,7 +98,7 @@ def _for_pandoc(markdown: str) -> str:
         if not found["name"] and not found[0].startswith("$$"):
             return found[0]
         tex = re.sub(r"\\tag\{([^}]*)\}", r"\\qquad\\text{(\1)}", found[0].strip("$"))
-        return "$$" + re.sub(r"\n\s*\n", "\n", tex) + "$$"
+        return "$$" + re.sub(r"\n\s*\n|\\label\{[^}]*\}", " ", tex) + "$$"
 
     return re.sub(f"{_CODE_OR_MATH}|{_ENVIRONMENT}|{_IMAGE_TAG}", rewritten, markdown, flags=re.S)
 

@@ -10,6 +10,7 @@ from facepaper.score_text import as_text
 from facepaper.scores import PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
 
 _AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
+_NUMBERED = ("Table", "Fig.", "Section")
 _ORDER = [THIS_RUN, RECORDED_RUN, PUBLISHED]  # the reader's own figures lead
 
 
@@ -66,15 +67,15 @@ def score_tables(live: Mapping[str, pd.DataFrame], recorded: Iterable[str] = ())
     joined = side_by_side(live, recorded).fillna({"protocol": "", "settings": "", "unit": ""})
     printed = joined["measured"].map("{:g}".format)
     joined["text"] = as_text(joined).where(joined["kind"] != PUBLISHED, printed)
-    items: dict[str, list[Any]] = {}
+    items: dict[tuple[str, str], list[Any]] = {}
     for row in sorted(joined.itertuples(), key=lambda row: _ORDER.index(row.kind)):
-        items.setdefault(item_name(row.paper, row.item), []).append(row)
-    return [_table(name, rows) for name, rows in items.items() if rows[0].kind == THIS_RUN]
+        items.setdefault((row.paper, row.item), []).append(row)
+    return [_table(item_name(*key), rows) for key, rows in items.items() if rows[0].kind == THIS_RUN]
 
 
 def item_name(paper: str, item: str) -> str:
-    """Such as "Zhou Table 1"."""
-    return f"{_AUTHORS.get(paper, paper)} {item}".strip()
+    """Such as "Zhou Table 1". An experiment of ours does not get the authors' name."""
+    return f"{_AUTHORS[paper]} {item}" if paper in _AUTHORS and item.startswith(_NUMBERED) else item
 
 
 def _table(name: str, figures: list[Any]) -> ScoreTable:
