@@ -116,9 +116,6 @@ def _questions(page: Page) -> list[Markup]:
 def _findings(run: Run) -> Json:
     """The verdicts, each with the page that holds its evidence if the report has that, and their chart."""
     claims = verdicts().rename(columns={"evidence (recorded)": "evidence"})
-    for column in ("published", "measured", "low", "high", "unit", "protocol", "dataset", "notebook"):
-        if column not in claims:
-            claims[column] = "" if column in ("protocol", "dataset", "notebook", "unit") else float("nan")
     homes = {page.stem[:2]: page.stem for page in run.pages.values() if page.shipped}
     return {
         "claims": claims.assign(page=[homes.get(number, "") for number in claims["notebook"]]),
