@@ -52,9 +52,19 @@ def test_a_coin_toss_stays_at_chance_when_every_array_is_there_twice():
 def test_many_copies_of_one_picture_are_one_group():
     faces = few()[[0] * 30 + [1]]
     noise = np.random.default_rng(0).normal(0, 0.03, faces.images.shape) * (np.arange(31) % 2)[:, None, None]
-    assert copy_groups(replace(faces, images=faces.images + noise)).tolist() == [0] * 30 + [1]
+    assert copy_groups(replace(faces, images=faces.images + noise, copies=None)).tolist() == [0] * 30 + [1]
 
 
 def test_rendered_takes_and_public_sets_keep_their_protocols():
-    assert copy_groups(everyone()).tolist() == list(range(210))
-    assert copy_groups(replace(few()[[0, 0]], origin="jaffe")).tolist() == [0, 1]
+    assert copy_groups(replace(everyone(), copies=None)).tolist() == list(range(210))
+    assert copy_groups(replace(few()[[0, 0]], origin="jaffe", copies=None)).tolist() == [0, 1]
+
+
+def test_a_set_that_is_extended_is_searched_again():
+    faces, longer = few()[:2], few()[[0, 1, 0]]
+    fields = ("images", "landmarks", "labels", "dense_landmarks", "files")
+    assert copy_groups(replace(faces, **{field: getattr(longer, field) for field in fields})).tolist() == [
+        0,
+        1,
+        0,
+    ]

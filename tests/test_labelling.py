@@ -180,7 +180,7 @@ def test_other_tables_archives_and_empty_columns_are_named(tmp_path):
     notes = " ".join(fp.load_faces(tmp_path).notes)
     assert "ages.csv" in notes and "Cy.zip" in notes
     (tmp_path / "labels.csv").write_text(labels_text().replace("expression", "expression,remarks"))
-    assert "empty columns of labels.csv: remarks" in " ".join(fp.load_faces(tmp_path).notes)
+    assert "empty or never vary: remarks" in " ".join(fp.load_faces(tmp_path).notes)
     (tmp_path / "labels.csv").write_text(labels_text().replace("expression", "mood,expression"))
     assert "nothing in its column 'expression'" in refusal(tmp_path)
 

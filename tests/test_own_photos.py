@@ -96,6 +96,9 @@ SAVED_AS = {
     "quotes and spaces": lambda text: "".join(
         '"' + line.replace(",", ' ", "') + '"\n' for line in text.split()
     ),
+    "other column order": lambda text: "".join(
+        ",".join(line.split(",")[::-1]) + "\n" for line in text.split()
+    ),
     "no extensions": lambda text: text.replace(".png", ""),
     "upper-case extensions": lambda text: text.replace(".png", ".PNG"),
     "row numbers": lambda text: "".join(f"{row or ''},{line}\n" for row, line in enumerate(text.split())),

@@ -54,7 +54,7 @@ def _doubt(name: str, files: Files, images: list[str]) -> str | None:
     try:
         table = read_table(files[name])
     except ValueError as error:
-        if name.lower().endswith(".txt") or str(error) == "is empty":
+        if name.lower().endswith(".txt") or (str(error) == "is empty" and not called_labels):
             return None
         with suppress(ValueError):
             text = table_text(files[name])

@@ -62,6 +62,8 @@ class Faces:
         given["labels"] = as_labels(self.labels)
         if self.images is not None:
             given["images"] = grey_images(self.images)
+        if len(given.get("copies", ())) != len(self):  # photos were added since, so they are found afresh
+            given["copies"] = None
         for field, values in given.items():
             object.__setattr__(self, field, values)
         check_points(self.landmarks, self.dense_landmarks, self.images)

@@ -28,6 +28,20 @@ def with_usual_headings(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=lambda name: heading(name) if names[heading(name)] == 1 else name)
 
 
+def label_columns(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A table's labels and angles, with person and expression first, and the columns that say nothing."""
+    empty = list(table.columns[(table == "").all()])
+    if needed := set(_HEADINGS) & set(empty):
+        raise ValueError(f"has nothing in its column {min(needed)!r}; fill it in or delete it")
+    labels = split_poses(table.drop(columns=empty), Problems(""))[0]
+    if labels.empty:
+        raise ValueError("has no column of labels, such as person or expression")
+    constant = [column for column in labels if labels[column].nunique() == 1 and column not in _HEADINGS]
+    idle = empty + (constant if len(constant) < labels.shape[1] else [])
+    order = sorted(table.columns.drop(idle), key=lambda column: (column != "person", column != "expression"))
+    return table[order], idle
+
+
 def split_poses(table: pd.DataFrame, problems: Problems) -> tuple[pd.DataFrame, np.ndarray | None]:
     """The label columns, and the columns yaw, pitch and roll as (n, angles) degrees, if there are any."""
     found = [

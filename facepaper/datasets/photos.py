@@ -15,7 +15,13 @@ from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import File, Files, Finder, files_around
 from facepaper.datasets.folders import check_roles, folder_labels
 from facepaper.datasets.images import check_count
-from facepaper.datasets.labels import checked, note_lone_photos, split_poses, with_usual_headings
+from facepaper.datasets.labels import (
+    checked,
+    label_columns,
+    note_lone_photos,
+    split_poses,
+    with_usual_headings,
+)
 from facepaper.datasets.patterns import Pattern
 from facepaper.datasets.problems import Problems, passed_over
 from facepaper.datasets.schemes import from_68
@@ -58,15 +64,9 @@ def read_listed(listing: File, files: Files, images: list[str], problems: Proble
 
     with problems.fatal(listing.name):
         columns = markup.coordinate_columns(table)
-        labels = table.drop(columns=columns).set_index("file")
-        empty = list(labels.columns[(labels == "").all()])
-        if needed := {"person", "expression"} & set(empty):
-            raise ValueError(f"has nothing in its column {min(needed)!r}; fill it in or delete it")
-        labels = labels.drop(columns=empty)
-        if split_poses(labels, Problems(""))[0].empty:
-            raise ValueError("has no column of labels, such as person or expression")
+        labels, idle = label_columns(table.drop(columns=columns).set_index("file"))
     faces = read_labelled(files, labels, problems, markup.coordinate_cells(table) if columns else None)
-    notes = passed_over(empty, f"as empty columns of {listing.name}")
+    notes = passed_over(idle, f"as columns of {listing.name} that are empty or never vary")
     notes += passed_over(sorted(set(images) - set(labels.index)), f"as {listing.name} does not list them")
     return replace(faces, notes=faces.notes + notes)
 
