@@ -71,9 +71,17 @@ def test_in_an_unknown_language_the_faces_tell_the_levels_apart(tmp_path):
     write(tmp_path / "right", lambda i, p, e: f"{word[p]}/{word[e]}/{i}.png")
     assert set(fp.load_faces(tmp_path / "right").labels["person"]) == {"Aino", "Eero", "Ulla"}
     write(tmp_path / "swapped", lambda i, p, e: f"{word[e]}/{word[p]}/{i}.png")
-    assert "perhaps people" in refusal(tmp_path / "swapped")
+    assert "they are not people" in refusal(tmp_path / "swapped")
     faces = fp.load_faces(tmp_path / "swapped", pattern="{expression}/{person}/*")
     assert set(faces.labels["person"]) == {"Aino", "Eero", "Ulla"}
+
+
+@pytest.mark.parametrize(
+    "name", [lambda i, p, e: f"{'甲乙'[i % 2]}/{e}/{i}.png", lambda i, p, e: f"{e[::-1]}/{i}.png"]
+)
+def test_folders_that_mix_the_same_faces_are_not_people(tmp_path, name):
+    write(tmp_path, name)
+    assert "they are not people" in refusal(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def copy_groups(faces: Faces) -> np.ndarray:
         return pd.factorize(faces.copies)[0]
     if faces.origin or faces.images is None or min(faces.images.shape[1:]) < _SIDE or len(faces) < 2:
         return np.arange(len(faces))
-    small = thumbnails(faces)
+    small = _thumbnails(faces)
     groups, failures = DisjointSet(range(len(faces))), np.zeros(len(faces), int)
     for a, b in _likely_pairs(small):
         if not groups.connected(a, b) and min(failures[a], failures[b]) < _TRIES:
@@ -61,7 +61,7 @@ def with_copies(faces: Faces) -> Faces:
     return replace(faces, copies=groups, notes=notes)
 
 
-def thumbnails(faces: Faces) -> np.ndarray:
+def _thumbnails(faces: Faces) -> np.ndarray:
     """(n, _SIDE, _SIDE): the middle of each face, upright if its eyes are known, with mean 0 and spread 1."""
     small = np.empty((len(faces), _SIDE, _SIDE), np.float32)
     for row, pixels in enumerate(np.asarray(faces.images)):

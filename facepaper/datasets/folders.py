@@ -5,8 +5,11 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter
+from scipy.spatial.distance import pdist, squareform
 
-from facepaper.datasets.copies import thumbnails
+from facepaper.datasets.angles import estimate_poses
+from facepaper.datasets.copies import copy_groups
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.patterns import ask_for_pattern
 from facepaper.datasets.problems import Problems, some
@@ -30,7 +33,7 @@ _EXPRESSION = _words("""
     怒り 嫌悪 恐怖 恐れ 喜び 笑顔 幸福 無表情 真顔 悲しみ 驚き 분노 혐오 공포 기쁨 행복 중립 무표정 슬픔 놀람
 """)
 _SPLIT = _words(
-    "train(ing)? test(ing)? (private|public)test val(id|idation)? dev eval gallery probes? holdout"
+    "train(ing|set)? test(ing|set)? (private|public)test val(id|idation)? dev eval gallery probes? holdout"
 )
 _WRAPPER = _words("faces? photos? images? imgs? pictures? pics data(sets?)? all raw originals? people set")
 _NEITHER = _words("""
@@ -108,21 +111,29 @@ def _roles(levels: pd.DataFrame) -> dict[int, str]:
     return roles
 
 
-def check_roles(faces: Faces) -> None:
-    """Where no folder's name tells, the faces do: people differ in looks far more than expressions."""
-    if faces.labels.shape[1] < 2 or holds_expressions(faces.labels["expression"]):
+def check_people(faces: Faces) -> None:
+    """Names cannot tell every role, but faces can. Ask if the folders taken for people mix the same faces.
+
+    That shows in two ways at once: sharing a folder makes photos no more alike, and most photos have a far
+    closer match in another folder. A turn of the head hides both, so only frontal photos are compared.
+    """
+    if "person" not in faces.labels or faces.dense_landmarks is None:
         return
-    looks = pd.DataFrame(thumbnails(faces).reshape(len(faces), -1))
-
-    def explained(column: str) -> float:
-        """The share of the variance in looks, less what so many classes would explain by chance."""
-        groups = looks.groupby(faces.labels[column])
-        within = ((looks - groups.transform("mean")) ** 2).to_numpy().sum() / max(len(looks) - len(groups), 1)
-        return 1 - within / max(looks.var().sum(), 1e-12)
-
-    if explained("expression") > max(0.1, 1.5 * explained("person")):
-        names = some(faces.labels["expression"].unique(), 3)
-        doubt = (
-            f"by the look of the faces, the inner folders ({names}) are not expressions, but perhaps people"
-        )
+    yaw, pitch, _ = estimate_poses(faces.dense_landmarks).T
+    frontal = (np.abs(yaw) < 10) & (np.abs(pitch - np.median(pitch)) < 10)
+    rows = np.flatnonzero(frontal & ~pd.Series(copy_groups(faces)).duplicated().to_numpy())
+    person = faces.labels["person"].to_numpy()
+    rows = np.random.default_rng(0).permutation(rows)[:600]
+    rows = rows[pd.Series(person[rows]).duplicated(keep=False).to_numpy()]
+    if len(rows) < 12 or len(set(person[rows])) < 2:
+        return
+    looks = np.log(np.asarray(faces.images)[rows].reshape(-1, 32, 8, 32, 8).mean(axis=(2, 4)) + 0.04)
+    looks -= gaussian_filter(looks, (0, 1.5, 1.5))  # with the next line, evens out the light
+    looks /= np.sqrt(gaussian_filter(looks**2, (0, 2, 2)) + 1e-3)
+    apart = squareform(pdist(looks.reshape(len(rows), -1), "cosine")) + np.diag(np.full(len(rows), np.nan))
+    same = person[rows, None] == person[rows]
+    own, others = np.where(same, apart, np.nan), np.where(same, np.nan, apart)
+    no_more_alike = np.nanmean(own) > 0.9 * np.nanmean(apart)
+    if no_more_alike and np.median(np.nanmin(others, axis=1) / np.nanmedian(own, axis=1)) < 0.6:
+        doubt = f"the folders {some(pd.unique(person), 3)} hold the same faces, so they are not people"
         raise ask_for_pattern(faces.name, doubt, np.asarray(faces.files)[0])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import Files, read
 from facepaper.datasets.framing import SIZE
 from facepaper.datasets.images import decode
+from facepaper.datasets.measured import load_measured
 from facepaper.datasets.problems import Problems
 from facepaper.datasets.schemes import from_68
 from facepaper.datasets.shipped import CREDIT, ShippedLandmarks
@@ -23,7 +25,6 @@ URL = "https://zenodo.org/records/14974867/files/jaffe.zip"
 SHA256 = "6da27f5954f969c6f65d782911834dd66827ec3580e79b95073eb6cb93de5c3b"
 COUNT, DISPLAY_LIMIT = 213, 10
 ABOUT = "JAFFE: Lyons, Kamachi and Gyoba. For non-commercial research; not to be passed on."
-_PEOPLE = {"KA", "KL", "KM", "KR", "MK", "NA", "NM", "TM", "UY", "YM"}
 EXPRESSIONS = {
     "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness",
     "NE": "neutral", "SA": "sadness", "SU": "surprise",
@@ -76,8 +77,10 @@ def is_genuine(files: Files, names: list[str]) -> bool:
 
 def is_among(files: Files, names: list[str]) -> bool:
     """Whether a user's own set holds JAFFE's faces, renamed or altered, to which its terms then apply."""
-    if _PEOPLE & set(labels_of(names)["person"]):
-        return True
+    if named := _identities(names):
+        originals = _identities(np.asarray(load_measured("jaffe-similarities").files))
+        if len(named & originals) > len(named) / 2:
+            return True
     shipped, found = ShippedLandmarks("jaffe"), 0
     for name in names[:: len(names) // 12 + 1]:
         with suppress(ValueError):
@@ -85,6 +88,11 @@ def is_among(files: Files, names: list[str]) -> bool:
                 image = decode(content, name)
                 found += image.width == image.height and shipped.resembles(image)
     return found >= min(2, len(names))
+
+
+def _identities(names: Iterable[str]) -> set[tuple[str, str, int]]:
+    matches = filter(None, map(NAME.search, names))
+    return {(match["person"].upper(), match["expression"].upper(), int(match["number"])) for match in matches}
 
 
 def read_jaffe(files: Files, images: list[str], skip: bool = False) -> Faces:

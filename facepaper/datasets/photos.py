@@ -13,7 +13,7 @@ from facepaper.datasets.choosing import landmarks_table
 from facepaper.datasets.copies import with_copies
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import File, Files, Finder, files_around
-from facepaper.datasets.folders import check_roles, folder_labels
+from facepaper.datasets.folders import check_people, folder_labels
 from facepaper.datasets.images import check_count
 from facepaper.datasets.labels import (
     checked,
@@ -38,7 +38,7 @@ def read_folders(files: Files, images: list[str], problems: Problems) -> Faces:
     """Photos labelled by the folders they are in."""
     labels, pattern = folder_labels(images, problems)
     faces = read_labelled(files, labels, problems)
-    check_roles(faces)
+    check_people(faces)
     return replace(faces, notes=(f"The folders were read as {pattern}.", *faces.notes))
 
 

@@ -11,7 +11,7 @@ from facepaper.datasets import ar, jaffe, photos, pointing
 from facepaper.datasets.choosing import landmarks_table
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.files import Files
-from facepaper.datasets.folders import folder_labels, holds_expressions, is_split
+from facepaper.datasets.folders import check_people, folder_labels, holds_expressions, is_split
 from facepaper.datasets.patterns import ask_for_pattern
 from facepaper.datasets.problems import Problems, passed_over, some
 
@@ -70,7 +70,9 @@ def _read(
         if varied:
             labels = folder_labels(list(labels.index), problems)[0].combine_first(labels)[labels.columns]
         faces = photos.read_labelled(files, labels, problems)
-        if not varied:
+        if varied:
+            check_people(faces)
+        else:
             faces = replace(faces, notes=(*faces.notes, "The labels are read from the file names."))
         named = list(labels.index)
     others = sorted(set(images) - set(named))
