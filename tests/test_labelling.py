@@ -50,6 +50,7 @@ def test_folders_get_their_roles(names, expected):
     "names",
     [
         tree("Ann,Bo", "001,002"),
+        tree("Ann,Bo", "a,b"),
         tree("Ann,Bo", "2024-01-05,2024-02-11"),
         tree("Ann,Bo", "indoor,outdoor"),
         tree("session 1,session 2", "Ann,Bo"),

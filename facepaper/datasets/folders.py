@@ -104,7 +104,7 @@ def _roles(levels: pd.DataFrame) -> dict[int, str]:
         if role == "person" and not known and _share(_EXPRESSION, levels[level]) > 0.4:
             raise ValueError(f"{called(level)} could be people or expressions")
         if role == "expression":
-            if levels[level].str.contains(r"\d").mean() > 0.5:
+            if levels[level].str.contains(r"\d|^[A-Za-z]$").mean() > 0.5:
                 raise ValueError(f"{called(level)} could be expressions, sessions or people")
             if (levels.groupby(level)[used[0]].nunique() > 1).mean() < 0.5:
                 raise ValueError(f"{called(level)} could be expressions or people: each occurs only once")
