@@ -113,27 +113,27 @@ class Recognizer(GramModel):
     def decide(self, X: np.ndarray) -> Codes:
         return self.code_.labels(self.semantic(X))  # step 7
 
-    # That is the whole method. What follows only makes its cross-validation quicker.
+    # That is the whole method. What follows only makes its cross-validation quicker, by fast/folds.py.
 
     @override
     def fold_predictor(self, faces: Faces, codes: Codes) -> FoldPredictor:
-        if not self._has_shortcut():
+        steps = ("splitter", "_kernel_pca", "learn", "semantic", "decide")
+        overridden = any(getattr(type(self), step) is not getattr(Recognizer, step) for step in steps)
+        if overridden or self.kpca_components is not None:
             return super().fold_predictor(faces, codes)
         code = SemanticCode(codes)
         with one_blas_thread():
             X = self.describe(faces)
             K = self.gram(X, X)
             shared = SharedKernels(K, code.vectors(codes), self._components)
-        if not shared.independent:
-            return self._fold_by_fold(gram_blocks(K), codes)
+            if not (shared.independent and _agrees(shared, K, codes)):
+                return self._fold_by_fold(gram_blocks(K), codes)
 
         def together(tests: Sequence[np.ndarray]) -> list[Codes]:
-            winners = shared.winners(tests, [len(seen) for seen in code.classes.values()])
+            answers = shared.answers(tests, [len(seen) for seen in code.classes.values()])
             return [
-                self._one_fold(gram_blocks(K), codes, test)
-                if best is None
-                else {label: code.classes[label][column] for label, column in zip(codes, best, strict=True)}
-                for test, best in zip(tests, winners, strict=True)
+                self._one_fold(gram_blocks(K), codes, test) if Y is None else code.labels(Y)
+                for test, Y in zip(tests, answers, strict=True)
             ]
 
         def predict(tests: Sequence[np.ndarray], n_jobs: int | None = -1) -> list[Codes]:
@@ -142,16 +142,14 @@ class Recognizer(GramModel):
 
         return predict
 
-    def _has_shortcut(self) -> bool:
-        """Whether ``fast/folds.py`` does what this model does: not if a step was overridden, or edited."""
-        steps = ("splitter", "_kernel_pca", "learn", "semantic", "decide")
-        if self.kpca_components is not None or any(
-            getattr(type(self), step) is not getattr(Recognizer, step) for step in steps
-        ):
-            return False
-        K = np.array([monomial_kernel(X) for X in np.random.default_rng(0).random((2, 8, 9))])
-        codes, trial = {"a": np.arange(8) % 3}, Recognizer(n_components=2)
-        trial.learn(K[:, :6, :6], {"a": codes["a"][:6]})
-        shared = SharedKernels(K, SemanticCode(codes).vectors(codes), trial._components)
-        plain, quick = trial.semantic(K[:, :, :6]), shared.semantic([np.array([6, 7])])[0]
-        return np.allclose(plain, quick) and (trial.decide(K[:, :, :6])["a"] == quick.argmax(axis=1)).all()
+
+def _agrees(shared: SharedKernels, K: np.ndarray, codes: Codes) -> bool:
+    """Whether the shortcut does what the steps above do, on a short trial. They may have been edited."""
+    quick = shared.semantic([np.array([0])], m=2)[0]
+    if np.isnan(quick).any():
+        return False
+    trial = Recognizer(n_components=2)
+    trial.learn(K[:, 1:, 1:], {label: values[1:] for label, values in codes.items()})
+    plain, decided = trial.semantic(K[:, :2, 1:]), trial.decide(K[:, :2, 1:])
+    same_rule = all(np.array_equal(decided[label], best) for label, best in trial.code_.labels(plain).items())
+    return same_rule and np.allclose(plain, quick[:2, np.isfinite(quick[0])], rtol=0, atol=1e-7)

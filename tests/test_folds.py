@@ -8,8 +8,9 @@ import pytest
 
 import facepaper as fp
 from facepaper import recognizer
-from facepaper.experiments.ablations import TestCentred, UnscaledAxes
+from facepaper.experiments.variants import TestCentred, UnscaledAxes
 from facepaper.fast.folds import SharedKernels
+from facepaper.kpca import principal_axes
 from facepaper.model import FaceModel, NeedsPixels, encode
 
 
@@ -74,8 +75,11 @@ def test_copies_and_tiny_sets(jaffe, rows):
     assert_same_answers(fp.Recognizer(), jaffe[rows], folds(len(rows), 3))
 
 
-def test_an_edited_step_takes_effect(jaffe, monkeypatch):
-    monkeypatch.setattr(recognizer, "fuse", np.hstack)
+@pytest.mark.parametrize(
+    ("step", "edited"), [("fuse", np.hstack), ("spanning_axes", lambda K: principal_axes(K, 30))]
+)
+def test_an_edited_step_takes_effect(jaffe, monkeypatch, step, edited):
+    monkeypatch.setattr(recognizer, step, edited)
     assert_same_answers(fp.Recognizer(), jaffe[::2], folds(107, 4))
 
 

@@ -11,6 +11,11 @@ import facepaper as fp
 from facepaper.fast.eigen import leading_eigenvector, leading_eigenvectors
 
 
+@pytest.fixture(autouse=True)
+def shortcuts_even_for_small_problems(monkeypatch):
+    monkeypatch.setattr("facepaper.fast.pls._SMALL", 0)
+
+
 def problem(seed):
     rng = np.random.default_rng(seed)
     n, p, q = rng.integers(20, 80), rng.integers(8, 120), rng.choice([1, 3, 9, 45])
@@ -112,3 +117,23 @@ def test_scikit_learn_conventions():
     search = GridSearchCV(make_pipeline(fp.KernelPCA(), fp.NipalsPLS()), grid, cv=3).fit(X, Y)
     assert np.isfinite(search.cv_results_["mean_test_score"]).all()
     assert len(search.predict(X_test)) == 5
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_route_loses_digits_on_a_steep_spectrum(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    (n, p), m = rng.integers(40, 120, 2), rng.integers(1, 40)
+    X = rng.normal(size=(n, 40)) * np.geomspace(1, 10 ** -rng.uniform(0, 7), 40) @ rng.normal(size=(40, p))
+    Y = X @ rng.normal(size=(p, 2)) + rng.choice([0, 1e-4, 1]) * rng.normal(size=(n, 2))
+    X += rng.choice([0, 300])
+    coef = fp.NipalsPLS(m).fit(X, Y).coef_
+    monkeypatch.setattr("facepaper.fast.pls._SIDE_PER_COMPONENT", 0)
+    assert np.linalg.norm(coef - fp.NipalsPLS(m).fit(X, Y).coef_) < 1e-6 * np.linalg.norm(coef)
+
+
+def test_wide_positive_features_are_fitted_from_their_dot_products_alone(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, Y = rng.random((60, 300)) + 5, rng.random((60, 4))
+    monkeypatch.setattr("facepaper.fast.pls._components", None)
+    fast, printed = (fp.NipalsPLS(12, solver).fit(X, Y) for solver in ("fast", "printed"))
+    np.testing.assert_allclose(fast.coef_, printed.coef_, atol=1e-9)

@@ -11,6 +11,7 @@ diagonal of the inverse of the test faces' block of K⁻¹.
 
 from collections.abc import Callable, Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -54,32 +55,30 @@ class SharedKernels:
         size = max(1, min(size, ceil(len(tests) / workers)) if n > _MANY_FACES else size)
         return [tests[start : start + size] for start in range(0, len(tests), size)]
 
-    def winners(self, tests: Sequence[np.ndarray], sizes: Sequence[int]) -> list[np.ndarray | None]:
-        """Eq. (13) for each fold: (labels, test rows), the largest entry in each block of these sizes.
+    def answers(self, tests: Sequence[np.ndarray], sizes: Sequence[int]) -> list[np.ndarray | None]:
+        """Each fold's test rows of ``semantic``, in which the labels have blocks of these sizes.
 
-        None for a fold where rounding could decide, which is then to be fitted the plain way.
+        None for a fold where rounding could decide a label, which is then to be fitted the plain way.
         """
-        Y_hat = self.semantic(tests)[
-            np.repeat(range(len(tests)), list(map(len, tests))), np.concatenate(tests)
-        ]
+        counts = [len(test) for test in tests]
+        Y_hat = self.semantic(tests)[np.repeat(range(len(tests)), counts), np.concatenate(tests)]
         blocks = np.split(Y_hat, np.cumsum(sizes)[:-1], axis=1)
-        best = np.array([block.argmax(axis=1) for block in blocks])
         clear = np.all([(b > b.max(axis=1, keepdims=True) - _TIE).sum(axis=1) == 1 for b in blocks], axis=0)
-        ends = np.cumsum(list(map(len, tests)))
-        folds = map(slice, [0, *ends], ends)
-        return [best[:, rows] if clear[rows].all() else None for rows in folds]
+        ends = np.cumsum(counts)
+        return [Y_hat[rows] if clear[rows].all() else None for rows in map(slice, [0, *ends], ends)]
 
-    def semantic(self, tests: Sequence[np.ndarray]) -> np.ndarray:
+    def semantic(self, tests: Sequence[np.ndarray], m: Any = None) -> np.ndarray:
         """(folds, n, q): eq. (12) for every face, trained outside each fold's test rows.
 
-        A class that a fold does not train on scores -inf. A fold is NaN if the kernels' digits ran out.
+        ``m`` stands in for ``components``. A class that a fold does not train on scores -inf, and a fold is
+        NaN if the kernels' digits ran out.
         """
         n = len(self.Y)
         train = np.ones((len(tests), n))
         for row, test in zip(train, tests, strict=True):
             row[test] = 0
         seen, counts = train @ self.Y > 0, train.sum(axis=1, dtype=int)
-        m = np.minimum([self.components(classes) for classes in seen.sum(axis=1)], counts - 1)
+        m = np.minimum(m or [self.components(classes) for classes in seen.sum(axis=1)], counts - 1)
         share = train[:, None] / counts[:, None, None]  # of each face in the fold's mean
 
         def times_K(vectors: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 from facepaper.fast.eigen import leading_eigenvectors
 
 _DIGITS = 1e-9  # K has too few digits for a t that is shorter than this share of ‖K‖ ‖Y‖
+_OVERLAP = 1e-6  # or that rounding has left less orthogonal than this
 
 
 class Components(NamedTuple):
@@ -23,7 +24,7 @@ class Components(NamedTuple):
     C: np.ndarray  # (f, 1 + m, q)
     U: np.ndarray  # (f, 1 + m, q + 1 + m): each u, as a combination of the rows of Y and T
     KU: np.ndarray  # (f, 1 + m, 1 + m): each Ku, as a combination of the rows of T
-    found: np.ndarray  # (f,) how many components came before the digits ran out. Later ones may be NaN
+    found: np.ndarray  # (f,) how many components came before the digits ran out. Later rows are void
 
 
 def kernel_pls(
@@ -34,13 +35,14 @@ def kernel_pls(
     ``times_K`` multiplies each fold's vectors, (f, any number, n), by its K, whose trace is about ``trace``.
     """
     (f, n), q = train.shape, len(Y)
-    T, C = np.empty((f, 1 + m, n)), np.empty((f, 1 + m, q))
+    T, C = np.zeros((f, 1 + m, n)), np.empty((f, 1 + m, q))
     U, KU = np.zeros((f, 1 + m, q + 1 + m)), np.zeros((f, 1 + m, 1 + m))
     # B is the rows of Y and then of T. Memory bounds the loop, so it reads KB and T as little as it can.
     KB, TKB = np.empty((f, q + 1 + m, n)), np.zeros((f, 1 + m, q + 1 + m))
     less_T = np.tile(np.eye(q, q + 1 + m), (f, 1, 1))  # the deflated Y is less_T @ B
     M, size = np.zeros((f, q, q)), np.full(f, np.inf)
     KB[:, :q], t = times_K(Y * train[:, None]), np.ones((f, n))
+    least, found = _DIGITS * trace * np.sqrt(train @ (Y * Y).sum(axis=0)), np.zeros(f, int)
     with np.errstate(all="ignore"):  # a fold with nothing left to learn turns NaN
         for r in range(1 + m):
             deflate = less_T[:, :, : q + r]
@@ -54,6 +56,9 @@ def kernel_pls(
                 t = _mix(u, KB[:, : q + r]) - _mix(h, T[:, :r])  # steps 2 and 3
             t_train = t * train
             KU[:, r, r : r + 1] = length = np.sqrt(_dots(t, t_train[:, None]))
+            found += (found == r - 1) & (length[:, 0] > least)
+            if found.max() < r:
+                break
             T[:, r], t_train = t / length, t_train / length
             C[:, r] = c = t_train @ Y.T  # step 4
             KB[:, q + r] = Kt = times_K(t_train[:, None])[:, 0]
@@ -64,9 +69,8 @@ def kernel_pls(
             pair = np.concatenate([a, c, a], axis=1).reshape(f, 3, q)
             M -= pair[:, :2].mT @ pair[:, 1:]  # step 7
             less_T[:, :, q + r] = -c
-        y_size = np.sqrt(train @ (Y * Y).sum(axis=0))
-        long_enough = np.einsum("frr->fr", KU)[:, 1:] > _DIGITS * trace * y_size[:, None]
-    return Components(T, C, U, KU, long_enough.cumprod(axis=1).sum(axis=1))
+        overlap = np.tril(np.abs((T * train[:, None]) @ T.mT), -1).max(axis=2)  # of each t with earlier ones
+    return Components(T, C, U, KU, np.minimum(found, (overlap[:, 1:] < _OVERLAP).cumprod(axis=1).sum(axis=1)))
 
 
 def _mix(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:

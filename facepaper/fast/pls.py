@@ -13,8 +13,10 @@ from scipy.linalg import blas
 
 from facepaper.fast.eigen import leading_eigenvector
 from facepaper.fast.kernel_pls import kernel_pls
+from facepaper.support.parallel import one_blas_thread
 
 _SIDE_PER_COMPONENT = 50  # forming XᵀX or XXᵀ pays if its side is shorter than this for each component
+_SMALL = 100_000  # and X has more entries than this
 
 Fit = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -27,7 +29,7 @@ def fit_pls(X: np.ndarray, Y: np.ndarray, m: int, precision: float) -> Fit:
     """
     (n, p), m = X.shape, min(m, *X.shape)
     gram: Any = None
-    if min(n, p) < _SIDE_PER_COMPONENT * m:
+    if min(n, p) < _SIDE_PER_COMPONENT * m and X.size > _SMALL:
         with np.errstate(invalid="ignore"):
             gram = X @ X.T if n < p else X.T @ X
     if not np.isfinite(size := np.linalg.norm(X) if gram is None else np.sqrt(gram.trace())):
@@ -47,7 +49,8 @@ def fit_pls(X: np.ndarray, Y: np.ndarray, m: int, precision: float) -> Fit:
 
     least_w = precision * size * float(np.linalg.norm(Y))
     if gram is not None and n >= p:
-        R, C, enough_digits = _components(from_gram, S.copy(), m, least_w, least_t=3e-4 * size)
+        with one_blas_thread():
+            R, C, enough_digits = _components(from_gram, S.copy(), m, least_w, least_t=3e-4 * size)
         if enough_digits:
             return x_mean, R, C
     return x_mean, *_components(from_X, S, m, least_w, least_t=precision * size)[:2]
@@ -78,16 +81,21 @@ def _components(
 
 def _from_kernel(X: np.ndarray, K: np.ndarray, Y: np.ndarray, m: int) -> Fit | None:
     def times_K(vectors: np.ndarray) -> np.ndarray:
-        return _times(K, vectors[0, 0])[None, None] if vectors.shape[1] == 1 else vectors @ K
+        vectors = vectors - vectors.mean(axis=2, keepdims=True)
+        product = _times(K, vectors[0, 0])[None, None] if vectors.shape[1] == 1 else vectors @ K
+        return product - product.mean(axis=2, keepdims=True)
 
-    T, C, U, KU, found = (part[0] for part in kernel_pls(times_K, K.trace(), Y.T, np.ones((1, len(K))), m))
-    if not 0 < m == found:
-        return None
-    dual = np.linalg.solve(KU[1:, 1:], U[1:]) @ np.vstack([Y.T, T])  # eq. (1): (TᵀKU)⁻ᵀUᵀ
+    with one_blas_thread():
+        fit = kernel_pls(times_K, K.trace(), Y.T, np.ones((1, len(K))), m)
+    end = 1 + fit.found[0]
+    T, C, U, KU = (part[0, :end] for part in fit[:4])
+    if end == 1 or (end <= m and np.linalg.norm(Y - T.T @ C) > 1e-7 * np.linalg.norm(Y)):
+        return None  # the digits ran out while there was more to learn
+    dual = np.linalg.solve(KU[1:, 1:end], U[1:, : Y.shape[1] + end]) @ np.vstack([Y.T, T])  # eq. (1)
     products = np.vstack([np.full(len(K), 1 / len(K)), dual - dual.mean(axis=1, keepdims=True)]) @ X
     return products[0], products[1:], C[1:]
 
 
 def _times(symmetric: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """Reads only half of the matrix."""
+    """Reads only half of the matrix. Use one thread: SciPy's would compete with NumPy's, which linger."""
     return blas.dsymv(1.0, symmetric.T, vector)

@@ -1,6 +1,8 @@
 """Run independent jobs side by side: on threads, unless ``joblib.parallel_config`` names another backend."""
 
+import contextlib
 import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -22,7 +24,12 @@ def _blas() -> ThreadpoolController:
 
 
 def one_blas_thread() -> Any:
-    """A context for work that is parallel already. BLAS threads would only compete with it."""
+    """A context for work that is parallel already. BLAS threads would only compete with it.
+
+    The limit is the whole process's, so only the main thread sets it: others would undo each other's.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return contextlib.nullcontext()
     return _blas().limit(limits=1)
 
 
