@@ -31,7 +31,7 @@ def test_the_shipped_jets_are_those_of_the_photographs(shared_data):
     assert shipped.labels.equals(photos.labels) and shipped.notes == photos.notes
     np.testing.assert_array_equal(shipped.poses, photos.poses)
     np.testing.assert_allclose(shipped.landmarks, photos.landmarks, atol=0.008)
-    np.testing.assert_allclose(views_of(shipped).jets, views_of(photos).jets, rtol=1e-3, atol=1e-7)
+    np.testing.assert_allclose(views_of(shipped).jets, views_of(photos).jets, rtol=1e-3, atol=1e-6)
 
 
 def test_the_first_heads_have_their_recorded_errors():

@@ -9,6 +9,7 @@ import pandas as pd
 from facepaper.aspcm import ASPCM
 from facepaper.caspcm import CASPCM
 from facepaper.experiments.pose_errors import PAPER, UNSETTLED, angle_bins, both_models
+from facepaper.experiments.pose_sets.rendered import RANGES
 from facepaper.experiments.pose_sets.views import ANGLES, PoseSet
 from facepaper.improved.pose import PoseGallery
 from facepaper.pose_recognizer import PoseRecognizer, Views
@@ -99,6 +100,11 @@ def by_angle(scores: pd.DataFrame) -> pd.DataFrame:
     return table[[*TEST_SETS, PROBES[1]]].sort_index()
 
 
+def protocol_of(test_range: str) -> str:
+    """The protocol of the scores in a test range."""
+    return f"test views in the {test_range}" if test_range in RANGES else test_range
+
+
 def _require_two(data: PoseSet) -> None:
     if len(data.people) < 2:
         raise ValueError(f"Recognition needs at least two people, and {data.name} has one.")
@@ -137,7 +143,7 @@ def _parts(
     poses: np.ndarray, ranges: dict[str, np.ndarray], person: str
 ) -> dict[tuple[str, ...], np.ndarray]:
     """Which of one person's probes each score covers, by its part, value and protocol."""
-    words = {name: name if name == "test photos" else f"test views in the {name}" for name in ranges}
+    words = {name: protocol_of(name) for name in ranges}
     first, last, angles = next(iter(ranges)), list(ranges)[-1], angle_bins(poses, 10)
     return {
         ("", "", words[first]): ranges[first],

@@ -4,15 +4,20 @@ from collections.abc import Mapping
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.colors import to_rgba_array
 from scipy.spatial.distance import cdist
 
 from facepaper.aspcm import ASPCM
 from facepaper.caspcm import CASPCM
+from facepaper.experiments.pose_sets.rendered import RenderedHeads
 from facepaper.experiments.pose_sets.views import PoseSet
+from facepaper.gabor import gabor_jets
+from facepaper.improved.pose_estimate import level
 from facepaper.plots.faces import draw_face
-from facepaper.plots.style import BLUE, COLOURS, GREY, RED
+from facepaper.plots.style import BLUE, COLOURS, GREEN, GREY, RED
 from facepaper.pose_recognizer import Views
+from facepaper.rendering.camera import rotations
 
 METHOD = {"CASPCM": BLUE, "ASPCM": RED}
 
@@ -179,3 +184,18 @@ def likeness(data: PoseSet, similarities: np.ndarray, person: int) -> None:
     ax.set(xlabel="whose model synthesized the jets", ylabel="mean cosine (no unit)")
     ax.set_title(f"Zhao section 3.3: one probe against the models (this run: {data.name})")
     ax.legend()
+
+
+def levelling(rolls: np.ndarray) -> pd.DataFrame:
+    """How far one rendered head's jets move as it rolls, with and without levelling. Returns the curves."""
+    poses = np.outer(np.r_[0, rolls], (0, 0, 1))
+    images, views = RenderedHeads(1).pictures(0, poses)
+    jets = gabor_jets(images, views.shapes).reshape(*views.shapes.shape[:2], -1)
+    table = pd.DataFrame(index=pd.Index(rolls, name="roll (degrees)"))
+    for name, undone in {"as taken": 0 * poses, "levelled": poses}.items():
+        units = np.where(np.isnan(jets), np.nan, level(jets, rotations(undone)))
+        table[f"distance, {name}"] = np.nanmean(np.linalg.norm(units[1:] - units[0], axis=2), axis=1)
+    ax = table.plot(style="o-", color=[GREY, GREEN], figsize=(7.5, 3), ylim=(0, None))
+    ax.set_ylabel("mean distance between unit jets")
+    ax.set_title("Levelling brings jets back toward the upright ones (this run: one rendered head)")
+    return table

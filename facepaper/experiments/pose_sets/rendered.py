@@ -13,6 +13,7 @@ from facepaper.pose_recognizer import Views
 from facepaper.rendering.camera import render_poses
 from facepaper.rendering.head import Head, random_head
 from facepaper.rendering.paint import Looks
+from facepaper.scores import settings_text
 from facepaper.support.cache import cached
 
 CENTERS = np.array(
@@ -61,14 +62,16 @@ class RenderedHeads(PoseSet):
         if not isinstance(heads, int | np.integer) or not 1 <= heads <= MAX_HEADS:
             raise ValueError(f"heads must be a whole number from 1 to {MAX_HEADS}, not {heads!r}.")
         self.seed, self.conditions = seed, conditions or Conditions()
-        self.name = f"{heads} rendered head{'s' * (heads > 1)}"
+        changed = {key: at for key, at in vars(self.conditions).items() if at != getattr(Conditions, key)}
+        self.settings = {"heads": heads, "seed": seed} | changed
+        self.name = f"{heads} rendered head{'s' * (heads > 1)}{', other conditions' * bool(changed)}"
         self.people = [f"head {number + 1}" for number in range(heads)]
         self.notes = (
             f"Each head has {self.conditions.views} training views within {GROUP_REACH}° of each of "
             f"{len(CENTERS)} centres, and {self.conditions.probes} test views in each test range.",
             f"Its {len(LANDMARKS)} landmarks are mesh vertices, rounded to whole pixels and hidden by depth.",
+            *([f"These conditions differ from the paper's: {settings_text(**changed)}."] if changed else []),
         )
-        self.settings = {"heads": heads, "seed": seed}
         # The pixels follow from these and from the code, which the cache and the version stamp cover.
         self.checksum = hashlib.sha256(f"{heads} heads, seed {seed}, {self.conditions}".encode()).hexdigest()
 
