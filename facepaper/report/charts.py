@@ -19,7 +19,8 @@ _CLAIM_AXES = {"%": "rate (%)", "points": "lead over the rival (percentage point
 
 def claims_chart(claims: pd.DataFrame) -> str:
     """Published against measured, for those rows of ``verdicts`` that are rates or leads."""
-    drawn = claims[claims["measured"].notna() & claims["unit"].isin(_CLAIM_AXES)]
+    figures = ["published", "measured"]
+    drawn = claims[claims["unit"].isin(_CLAIM_AXES)].dropna(subset=figures).drop_duplicates(figures)
     panels = [(unit, rows) for unit in _CLAIM_AXES if len(rows := drawn[drawn["unit"] == unit])]
     if not panels:
         return ""
@@ -36,8 +37,8 @@ def claims_chart(claims: pd.DataFrame) -> str:
             )
             axes.plot(rows["published"], y, "D", color="black", mfc="none", ms=6, label="published")
             for place, row in enumerate(rows.itertuples()):
-                text = textwrap.shorten(f"{row.paper}: {row.claim} ({row.dataset})", 84, placeholder="…")
-                style = {"fontsize": 8, "bbox": {"color": "white", "pad": 0}}
+                text = textwrap.shorten(f"{row.paper}: {row.claim} ({row.dataset})", 78, placeholder="…")
+                style = {"fontsize": 8.5, "bbox": {"color": "white", "pad": 0}}
                 axes.text(
                     0, place - 0.3, text, transform=axes.get_yaxis_transform(), in_layout=False, **style
                 )
@@ -68,7 +69,7 @@ def grid_chart(settings: pd.DataFrame, means: pd.DataFrame, best: int | None, la
             axes.plot([x[best]], means["measured"][best], "o", color="black", mfc="none", ms=13, label="best")
         if is_number and x.nunique() <= 8:
             axes.set_xticks(x.unique(), [f"{value:g}" for value in x.unique()])
-        axes.set(xlabel=across, ylabel=textwrap.fill(f"{label}, ± standard error", 36))
+        axes.set(xlabel=across, ylabel=f"{textwrap.fill(label, 32)}\n± standard error")
         axes.margins(0.1)
         if len(axes.containers) <= 8:
             figure.legend(loc="outside upper center", ncols=3)

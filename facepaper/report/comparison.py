@@ -50,7 +50,7 @@ def compare_runs(results: pd.DataFrame, runs: Sequence[Run]) -> Comparison:
     groups = [group for _, group in rows.groupby(["notebook", *scores.KEY], sort=False)]
     several = rows["notebook"].nunique() > 1
     affected: list[Finding] = []
-    unaffected = []
+    unaffected, seen = [], set()
     for group in sorted(groups, key=lambda group: group["published"].isna().all()):
         first, group = group.iloc[0], group.drop_duplicates("run").set_index("run")
         protocol = first["protocol"] * (first["protocol"] not in first["metric"])
@@ -59,6 +59,9 @@ def compare_runs(results: pd.DataFrame, runs: Sequence[Run]) -> Comparison:
         if len(group) == len(runs) and (group.groupby("seed")["measured"].nunique() == 1).all():
             unaffected.append(Finding(title, _means(group.drop_duplicates("seed"), grid[[]])[1]))
             continue
+        if (same := (first["method"], first["metric"], *group["measured"].round(4))) in seen:
+            continue  # such as PLSR's score, in both Fig. 5 and Table 1
+        seen.add(same)
         settings, means = _means(group, grid)
         best, conclusion = _conclude(means, _BETTER.get(first["unit"], 0))
         label = first["metric"] + " (%)" * (first["unit"] == "%")
@@ -86,12 +89,12 @@ def _means(rows: pd.DataFrame, grid: pd.DataFrame) -> tuple[pd.DataFrame, pd.Dat
 def _conclude(means: pd.DataFrame, better: int) -> tuple[int | None, str]:
     if not better or len(means) < 2:
         return None, ""
-    ranked = means.sort_values("measured", ascending=better < 0, kind="stable")
+    ranked = means.round({"measured": 4}).sort_values("measured", ascending=better < 0, kind="stable")
     best, rest = ranked.iloc[0], ranked.iloc[1:]
     leads, noise = (best["measured"] - rest["measured"]).abs(), 2 * np.hypot(best["spread"], rest["spread"])
     lead, limit, second = leads.iloc[0], noise.iloc[0], rest["name"].iloc[0]
     text = f"The best is {best['name']}, with {best['text']}. "
-    if lead < 1e-9:
+    if lead == 0:
         text += f"It is tied with {second}."
     elif np.isnan(limit):
         text += f"It leads {second} by {lead:.2g}; with no standard error, that cannot be told from noise."
@@ -101,5 +104,5 @@ def _conclude(means: pd.DataFrame, better: int) -> tuple[int | None, str]:
     if len(rest) > 1 and noise.notna().all():
         clear = rest["name"][leads > noise].tolist()
         named = "; ".join(clear) if len(clear) <= 3 else f"{len(clear)} of the {len(rest)} other settings"
-        text += f" It is clearly ahead of {named or 'none of the others'}."
+        text += f" It is clearly ahead of {named}." if clear else " No setting is clearly worse."
     return int(ranked.index[0]), text

@@ -93,15 +93,18 @@ def _table(name: str, figures: list[Any]) -> ScoreTable:
     varying = [column for column, texts in words.items() if len(set(texts)) > 1] or ["method"]
     shared = _joined(texts[0] for column, texts in words.items() if column not in varying)
     table = {_joined(varying): [_joined(texts) for texts in zip(*(words[c] for c in varying), strict=True)]}
-    kinds, notes, has_spread = [], [], False
+    kinds, has_spread = [], False
+    sources: dict[str, list[str]] = {}
     for source, kind in {row.source: row.kind for row in figures}.items():
         found = [_beside(line, [row for row in figures if row.source == source]) for line in lines]
         if pairs := [(line, row) for line, rows in zip(lines, found, strict=True) for row in rows]:
             table[source] = [" / ".join(dict.fromkeys(row.text for row in rows)) or "–" for rows in found]
             kinds.append(kind)
-            notes += _conditions(source, pairs)
+            sources.setdefault(_conditions(pairs), []).append(source)
             has_spread |= any(pd.notna(row.spread) for _, row in pairs)
-    notes = ["± is a standard error."] * has_spread + notes
+    notes = ["± is a standard error."] * has_spread
+    sentences = (f"{' and '.join(names)} ({text})." for text, names in sources.items() if text)
+    notes += [sentence[0].upper() + sentence[1:] for sentence in sentences]
     return ScoreTable(name, f"{name}: {shared}" if shared else name, pd.DataFrame(table), kinds, notes)
 
 
@@ -112,14 +115,14 @@ def _beside(line: Any, rows: list[Any]) -> list[Any]:
     return [row for row in same if row.settings == line.settings] or same
 
 
-def _conditions(source: str, pairs: list[tuple[Any, Any]]) -> list[str]:
-    """A sentence on the source's settings, and on its protocol where that is not the one shown."""
+def _conditions(pairs: list[tuple[Any, Any]]) -> str:
+    """A source's settings, and its protocol where that is not the one shown."""
     methods: dict[str, dict[str, None]] = {}
     for line, row in pairs:
         text = _joined([row.protocol * (row.protocol != line.protocol), row.settings])
         methods.setdefault(text, {})[row.method] = None
     parts = [text + f" for {_joined(names)}" * (len(methods) > 1) for text, names in methods.items() if text]
-    return [f"{source[0].upper()}{source[1:]} ({'; '.join(parts)})."] if parts else []
+    return "; ".join(parts)
 
 
 def _joined(words: Iterable[str]) -> str:
