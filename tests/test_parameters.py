@@ -225,3 +225,12 @@ def test_the_list_survives_a_japanese_terminal():
         command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp932"}
     )
     assert b"degree = 6" in done.stdout
+
+
+@pytest.mark.parametrize(("typed", "kept"), [("rendered", {"dataset": "rendered-ar"}), ("photos", {})])
+def test_a_copy_from_a_report_of_0_1_0_obeys_an_edited_dataset(notebook, typed, kept):
+    first = f'dataset = "{typed}"  # "rendered", "jaffe", or the path of a folder, zip or labels CSV'
+    write_notebook(
+        notebook, cell(first, "parameters"), cell('dataset = "rendered-ar"', "injected-parameters")
+    )
+    assert assign([notebook], {}) == {notebook: kept}

@@ -13,7 +13,8 @@ from report_files import contents, page, pdf_text, rows_of
 from small_notebooks import cell, prose, scoring_notebook, write_notebook
 
 from facepaper import cli
-from facepaper.report import make_report
+from facepaper.report import kernel_server, make_report
+from facepaper.report.pages import parse
 from facepaper.report.pdf import write_pdf
 from facepaper.report.refresh import refresh
 
@@ -216,3 +217,33 @@ def test_the_plain_papermill_command_of_the_docs_runs(tmp_path):
     ]
     assert "degree = 3" in "".join("".join(made["source"]) for made in cells)
     assert any("Figure" in text for text in shown)
+
+
+@pytest.mark.parametrize("forked", {False, kernel_server.CAN_FORK})
+def test_each_kernel_starts_afresh_in_its_notebooks_folder(tmp_path, monkeypatch, forked):
+    monkeypatch.setattr(kernel_server, "CAN_FORK", forked)
+    source = """import os, numpy as np, matplotlib.pyplot as plt
+assert not hasattr(np, "touched")
+np.touched = open("drawn", "w").write(str(np.random.rand()))
+plt.plot([1, 2])"""
+    paths = [write_notebook(tmp_path / name / f"{name}.ipynb", cell(source)) for name in "ab"]
+    out = make_report(paths, out=tmp_path / "out", jobs=1).parent
+    assert (tmp_path / "a" / "drawn").read_text() != (tmp_path / "b" / "drawn").read_text()
+    assert (out / "figures" / "a-figure.svg").exists()
+    assert not [child for child in psutil.Process().children() if "kernel_server" in str(child.cmdline())]
+
+
+def test_cached_frames_follow_the_data_that_they_draw(tmp_path):
+    source = """import matplotlib.pyplot as plt
+from facepaper.notebook import slider
+heights = [1, last]
+slider(lambda index: plt.plot([0, heights[index]]), index=[0, 1])"""
+    notebook = write_notebook(tmp_path / "a.ipynb", cell("last = 2", "parameters"), cell(source))
+    (tmp_path / "grid.yml").write_text("last: [2, 3]")
+    out = make_report([notebook], out=tmp_path / "out", grid=tmp_path / "grid.yml", jobs=1).parent
+    two, three = (
+        json.loads(parse(page(out / run, "a")).select_one(".slider")["data-frames"])
+        for run in ("run-01", "run-02")
+    )
+    assert two[0] == three[0]
+    assert two[1] != three[1]

@@ -59,7 +59,8 @@ def test_a_folder_of_0_1_0_with_an_edited_file_takes_a_new_run(old, tmp_path, na
     assert edited in after.values()
     assert after["first.ipynb"] == before["first.ipynb"]
     assert headlines(old) == [("first", "Table 1", 2, 82), ("second", "Table 2", 7, 87)]
-    assert [row["value"] for row in rows_of(old / "results.csv") if row["part"] == "fold"] == ["1", "1"]
+    kept, new = (row for row in rows_of(old / "results.csv") if row["detail"] == "fold 1")
+    assert (kept["part"], kept["value"], kept["measured"], new["notebook"]) == ("fold", "1", 70, "second")
     assert "82.0 ± 1.5" in page(old, "first")
     assert "The first notebook" in page(old, "index")
 

@@ -39,7 +39,8 @@ def test_a_table_names_its_protocol_and_leads_with_this_run():
 
 def test_several_recorded_runs_are_shown_with_their_settings(shown):
     text = shown(live(PLSR=70.0), "mine", recorded=["jaffe", "london"])
-    assert text.count("61.0 ± 1.5") == text.count("(degree=6)") == 2
+    assert text.count("61.0 ± 1.5") == 2
+    assert "Recorded: JAFFE and recorded: London (degree=6)." in text
 
 
 def test_a_recorded_figure_stands_beside_one_that_cannot_be_run(shown):

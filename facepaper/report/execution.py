@@ -151,7 +151,7 @@ def _kernel_manager(job: Job, scratch: Path, threads: int) -> type[AsyncKernelMa
     shared = {**os.environ, **absolute_settings(), **thread_limits(threads), "FACEPAPER_STATIC": "1"}
     shared["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     own = {"IPYTHONDIR": str(scratch), "FACEPAPER_PAGES": "1" * job.for_pages}
-    server = kernel_server.server_for(shared) if sys.platform == "linux" else None
+    server = kernel_server.server_for(shared) if kernel_server.CAN_FORK else None
 
     class Forking(LocalProvisioner):
         async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:

@@ -18,6 +18,7 @@ import psutil
 
 from facepaper.support.locations import PACKAGE
 
+CAN_FORK = sys.platform == "linux"
 _LIBRARIES = (
     "ipykernel.kernelapp", "ipykernel.debugger", "pandas.io.formats.html", "matplotlib.pyplot",
     "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg", "scipy.stats", "scipy.ndimage",

@@ -202,8 +202,9 @@ def _injected(path: Path, parameters: dict[str, Parameter]) -> dict[str, Any]:
     """What papermill, or release 0.1.0, set in a second cell: all but what was since edited in the first."""
 
     def unedited(parameter: Parameter) -> bool:
-        if parameter.name.endswith("dataset"):
-            return parameter.default in ("rendered", _original(parameter).default)
+        if parameter.name.endswith("dataset") and "the path of" in parameter.comment:
+            shipped = [p.default for p in _shipped().values() if p.name == parameter.name]
+            return parameter.default in ["rendered", *shipped]  # the first is the default of 0.1.0
         return parameter.default == _original(parameter).default
 
     injected = parameters_of(path, "injected-parameters").values()

@@ -79,7 +79,8 @@ class Page:
     @property
     def on_own_data(self) -> bool:
         """Whether it ran on the user's files, and those are not one of the public sets."""
-        return self.reads_files and any(not data["origin"] for data in self.data)
+        unknown = bool(self.stopped) and not self.data  # it ended before it named its data
+        return self.reads_files and (unknown or any(not data["origin"] for data in self.data))
 
 
 @dataclass
