@@ -8,7 +8,7 @@ import pytest
 
 import facepaper as fp
 from facepaper import recognizer
-from facepaper.experiments.variants import TestCentred, UnscaledAxes
+from facepaper.experiments.variants import UnscaledAxes
 from facepaper.fast.folds import SharedKernels
 from facepaper.kpca import principal_axes
 from facepaper.model import FaceModel, NeedsPixels, encode
@@ -17,6 +17,11 @@ from facepaper.model import FaceModel, NeedsPixels, encode
 @pytest.fixture(scope="module")
 def jaffe():
     return fp.load_faces("jaffe-similarities")
+
+
+class Contrary(fp.Recognizer):
+    def semantic(self, X):
+        return -super().semantic(X)
 
 
 def folds(count, parts, seed=0):
@@ -62,7 +67,7 @@ def test_jaffe_needs_no_fold_fitted_alone(jaffe, monkeypatch):
         fp.Recognizer(kpca_components=5),
         fp.Recognizer(features="geometry"),
         UnscaledAxes(),
-        TestCentred(),
+        Contrary(),
     ],
     ids=str,
 )
