@@ -61,3 +61,11 @@ def test_one_method_with_two_settings_gets_two_rows():
         {"mine": pd.concat([live(PLSR=70.0), live(PLSR=60.0).assign(settings="degree=1")])}
     )
     assert table.rows.to_numpy()[:, :2].tolist() == [["degree=3", "70.0 ± 1.5"], ["degree=1", "60.0 ± 1.5"]]
+
+
+def test_each_protocol_gets_its_own_table():
+    both = pd.concat([live(PLSR=70.0), live(PLSR=90.0, LDA=float("nan")).assign(protocol="ten-fold")])
+    first, second = score_tables({"mine": both})
+    assert (first.rows.iloc[0, 1], second.rows.iloc[0, 1]) == ("70.0 ± 1.5", "90.0 ± 1.5")
+    assert "ten-fold" in second.caption
+    assert second.notes[1:] == ["This run: mine (degree=3 for PLSR).", "Published (new people)."]

@@ -23,8 +23,10 @@ def exports_of(page: Page, notebook: Json) -> dict[str, bytes]:
                 title = f"{number[0]} {title}"  # it is in a panel's title
             name = _free_name(f"figures/{page.stem}", title, ".svg", files)
             files |= {f"{name}.svg": handed["svg"].encode(), f"{name}.pdf": _as_pdf(handed["svg"])}
-    for table in tables_of(page):
-        files[_free_name(f"tables/{page.stem}", table.name, ".tex", files) + ".tex"] = table.latex().encode()
+    tables = tables_of(page)
+    for table in tables:
+        title = table.caption if [other.name for other in tables].count(table.name) > 1 else table.name
+        files[_free_name(f"tables/{page.stem}", title, ".tex", files) + ".tex"] = table.latex().encode()
     return files
 
 

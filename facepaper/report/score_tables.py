@@ -63,14 +63,18 @@ class ScoreTable(NamedTuple):
 
 
 def score_tables(live: Mapping[str, pd.DataFrame], recorded: Iterable[str] = ()) -> list[ScoreTable]:
-    """A table for each item that ``live`` measures. The arguments are those of ``scores.side_by_side``."""
+    """A table for each item and protocol in ``live``. The arguments are those of ``scores.side_by_side``."""
     joined = side_by_side(live, recorded).fillna({"protocol": "", "settings": "", "unit": ""})
     printed = joined["measured"].map("{:g}".format)
     joined["text"] = as_text(joined).where(joined["kind"] != PUBLISHED, printed)
     items: dict[tuple[str, str], list[Any]] = {}
     for row in sorted(joined.itertuples(), key=lambda row: _ORDER.index(row.kind)):
         items.setdefault((row.paper, row.item), []).append(row)
-    return [_table(item_name(*key), rows) for key, rows in items.items() if rows[0].kind == THIS_RUN]
+    return [
+        _table(item_name(*key), [row for row in rows if row.kind != THIS_RUN or row.protocol == protocol])
+        for key, rows in items.items()
+        for protocol in dict.fromkeys(row.protocol for row in rows if row.kind == THIS_RUN)
+    ]
 
 
 def item_name(paper: str, item: str) -> str:
@@ -81,8 +85,8 @@ def item_name(paper: str, item: str) -> str:
 def _table(name: str, figures: list[Any]) -> ScoreTable:
     """A line for each live figure, with what each source has for it."""
     live = [row for row in figures if row.kind == THIS_RUN]
-    lines = list({(row.method, row.metric, row.protocol, row.settings): row for row in live}.values())
-    twins = len({(row.method, row.metric, row.protocol) for row in live}) < len(lines)
+    lines = list({(row.method, row.metric, row.settings): row for row in live}.values())
+    twins = len({(row.method, row.metric) for row in live}) < len(lines)
     words = {
         "method": [line.method for line in lines],
         "metric": [line.metric for line in lines],
@@ -120,7 +124,7 @@ def _conditions(pairs: list[tuple[Any, Any]]) -> str:
     methods: dict[str, dict[str, None]] = {}
     for line, row in pairs:
         text = _joined([row.protocol * (row.protocol != line.protocol), row.settings])
-        methods.setdefault(text, {})[row.method] = None
+        methods.setdefault(text if pd.notna(row.measured) else "", {})[row.method] = None
     parts = [text + f" for {_joined(names)}" * (len(methods) > 1) for text, names in methods.items() if text]
     return "; ".join(parts)
 
