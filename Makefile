@@ -24,7 +24,7 @@ notebooks: $(READY)
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "facepaper needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "facepaper needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(INSTALL) --editable '.[test]'
 	$(INSTALL) --only-binary :all: dlib-bin || echo "dlib has no wheel for this system: your own photos will need landmark files."

@@ -14,7 +14,7 @@ _BETWEEN = np.array([
     (11, 54), (8, 57), (6, 58), (10, 56), (33, 51), (0, 36), (16, 45), (1, 29), (15, 29),
 ])  # fmt: skip
 _BROWS = [18, 20, 21, 22, 23, 25]
-_SCALES = 4  # the fifth sees the whole head, and so mostly hair and light
+_SCALES = (1, 2, 3, 4)  # the fifth sees the whole head, and so mostly hair and light
 _SHARPNESS = 6.0  # about 1 / the mean squared distance between two faces' jets
 _STRIP = 64  # rows of the kernel at a time, which then stay in the processor's cache
 
@@ -37,14 +37,14 @@ def mirrored_jets(jets: np.ndarray) -> np.ndarray:
     """
     points = np.random.default_rng(0).random((1, 68, 2))
     opposite = cdist(densified(mirrored(points, 1))[0] * [-1, 1], densified(points)[0]).argmin(axis=1)
-    return jets[:, opposite][..., np.arange(6 * _SCALES).reshape(-1, 6)[:, -np.arange(6)].ravel()]
+    return jets[:, opposite][..., np.arange(jets.shape[2]).reshape(-1, 6)[:, -np.arange(6)].ravel()]
 
 
 def normalized_jets(images: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(n, points, 24). Each scale is divided by its energy here plus its mean energy over the face, which
     evens out light and skin without amplifying noise; the square root keeps strong edges from dominating.
     """
-    jets = gabor_jets(images, points.clip(0, np.array(images.shape[:0:-1]) - 1))[:, :, :_SCALES]
+    jets = gabor_jets(images, points.clip(0, np.array(images.shape[:0:-1]) - 1), _SCALES)
     energy = jets.sum(axis=3, keepdims=True)
     jets = np.sqrt(jets / (energy + energy.mean(axis=1, keepdims=True) + 1e-12))
     return jets.reshape(*points.shape[:2], -1)

@@ -20,7 +20,7 @@ from facepaper.experiments.zhou import over_shuffles, rates_of, shuffled, table_
 from facepaper.features import gabor_features
 from facepaper.improved.recognizer import ImprovedRecognizer, PersonCentredRecognizer
 from facepaper.recognizer import Recognizer
-from facepaper.scores import score_table
+from facepaper.scores import score_table, settings_text
 from facepaper.support.cache import cached
 from facepaper.support.progress import progress
 
@@ -92,7 +92,10 @@ def ablations(faces: Faces, seed: int = 0) -> pd.DataFrame:
     for varied, name, version, make in progress(_variants(faces, seed), "Ablations"):
         for protocol, degree in PAPER_DEGREES.items():
             model, metric = make(degree), f"{label} accuracy, {IN_WORDS[protocol]}"
-            blank = blank_score(f"Ablation: {varied}", name, metric, model, protocol, seed=seed)
+            blank = blank_score(f"Ablation: {varied}", name, metric, model, protocol)
+            blank = blank._replace(
+                settings=settings_text(**{} if varied == "kernel degree" else {"degree": degree}, seed=seed)
+            )
             scores.append(measured(blank, result_of(model, version, protocol, seed), label))
     return score_table(scores)
 

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +32,7 @@ def compare(
     if not isinstance(methods, Mapping) or not methods:
         raise ValueError('Give the methods by name, such as {"PLSR": Recognizer(), "mine": SVC()}.')
     models = {str(name): as_model(method) for name, method in methods.items()}
+    faces = replace(faces, copies=copy_groups(faces))  # found once for all methods
     # A splitter with no seed of its own would deal other folds to each method.
     folds = protocol if isinstance(protocol, str) else assign_folds(faces, protocol, seed)
     results = {name: cross_validate(models[name], faces, folds, seed) for name in progress(models, "Methods")}

@@ -110,6 +110,14 @@ def standings(runs: Mapping[str, pd.DataFrame], *items: str) -> pd.DataFrame:
     rows = details(rows[rows["item"].isin(items)], "comparison")
     table = rows.pivot_table("measured", ["source", "metric", "method"], "comparison", sort=False)
     table = table.reindex(columns=["lead", "lead_low", "lead_high", "p"]).dropna()
+    # Where a live row repeats a recorded one, the latter stays: its p allows for the rivals that need pixels.
+    same = (
+        table.drop(columns="p")
+        .round(3)
+        .reset_index()
+        .duplicated(["metric", "method", "lead", "lead_low"], keep="last")
+    )
+    table = table[~same.to_numpy()]
     columns = {
         "lead, points (95% interval)": [
             f"{a:+.1f} ({b:+.1f} to {c:+.1f})" for a, b, c, _ in table.to_numpy()
