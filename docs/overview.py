@@ -10,7 +10,7 @@ from facepaper.plots.faces import draw_face
 from facepaper.plots.style import KIND, use_style
 from facepaper.rendering.camera import Light, portrait
 from facepaper.rendering.head import random_head
-from facepaper.scores import headlines, published, recorded
+from facepaper.verdicts import verdicts
 
 use_style()
 faces = fp.load_faces("rendered")
@@ -23,7 +23,7 @@ for ax, title in zip(axes, ("Landmarks (rendered face)", "Gabor magnitudes", "He
     ax.set_title(title)
     ax.set_axis_off()
 
-claims = published().merge(headlines(recorded("jaffe"))).query("method == 'PLSR' and item != 'Table 1'")
+claims = verdicts("Zhou")[:3]
 for shift, kind, column in ((-0.2, "published", "published"), (0.2, "recorded", "measured")):
     bars = axes[3].barh(np.arange(3) + shift, claims[column], 0.4, color=KIND[kind], label=kind)
     axes[3].bar_label(bars, fmt="%.4g" if kind == "published" else "%.1f", padding=2, fontsize=9)

@@ -34,7 +34,7 @@ class Score(NamedTuple):
     protocol: str = ""
     """How training and test faces were divided, in words, such as "ten-fold"."""
     unit: str = "%"
-    """"%", "degrees", "pixels", "count", or empty for a pure number."""
+    """One of "%", "points", "degrees", "pixels", "count", or empty for a pure number."""
     settings: str = ""
     """What the method ran with, as ``settings_text`` writes it."""
 

@@ -82,6 +82,7 @@ class Mixer:
         )  # a constant block drops out
 
     def __call__(self, kernels: np.ndarray, mirror: bool, geometry: float) -> np.ndarray:
+        """The centred sum, with or without the mirror image, and with this weight for the geometry."""
         view = int(mirror)
         weights = self.scales[:, view] * [1, geometry]
         return centre(

@@ -53,7 +53,9 @@ def draw_face(
     else:
         axes.imshow(image, cmap="gray", vmin=0, vmax=1)
     if points is not None:
-        axes.scatter(points[:, 0], points[:, 1], s=size, color=YELLOW, edgecolors="black", linewidths=0.3, zorder=3)
+        axes.scatter(
+            points[:, 0], points[:, 1], s=size, color=YELLOW, edgecolors="black", linewidths=0.3, zorder=3
+        )
 
 
 def _draw_lines(axes: Axes, points: np.ndarray) -> None:

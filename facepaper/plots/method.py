@@ -44,6 +44,7 @@ def scatter_by_class(ax: Axes, points: np.ndarray, classes: pd.Series) -> None:
 
 
 def shapes_by_class(shapes: np.ndarray, classes: pd.Series, title: str) -> None:
+    """One shape for each class, drawn over each other."""
     ax = plt.subplots(figsize=(5.6, 4.4))[1]
     scatter_by_class(ax, shapes, classes)
     ax.set(title=title, xlabel="x (px)", ylabel="y (px)", aspect="equal")

@@ -33,5 +33,6 @@ _FONTS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHe
 
 
 def use_style() -> None:
+    """Apply the look to every figure from now on."""
     installed = fontManager.get_font_names()
     mpl.rcParams.update({**_SETTINGS, "font.family": [font for font in _FONTS if font in installed]})
