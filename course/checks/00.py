@@ -5,9 +5,9 @@ import numpy as np
 from facepaper.notebook.exercises import exercise
 
 
-@exercise('Compare the two "expression" columns, and sum.')
-def mistakes(result):
-    confusion = result.confusion("expression").to_numpy()
+@exercise("Compare the two columns, and sum.")
+def mistakes(result, label):
+    confusion = result.confusion(label).to_numpy()
     return int(confusion.sum() - np.trace(confusion))
 
 

@@ -1,6 +1,7 @@
 """Each meeting's hand-out and slides, as PDFs made from the notebooks' prose and stored figures."""
 
 import base64
+import itertools
 import json
 import re
 import tempfile
@@ -47,30 +48,29 @@ def missing_pdfs(handouts: Path, slides: Path) -> dict[Path, bytes]:
 
 
 def pieces_of(path: Path) -> Iterator[Piece]:
-    """What a room needs of a notebook. The output that follows a ``predict`` cell is of the kind "reveal"."""
+    """What a room needs of a notebook. The outputs after a ``predict`` cell are of the kind "reveal"."""
     first, *cells = read_notebook(path)["cells"]
     heading, lead, *_ = _paragraphs(first)
     title, predicted = heading.lstrip("# "), False
     yield Piece("opening", title, lead)
-    for cell in cells:
-        if cell["cell_type"] == "code":
-            shown = _figures(cell) or (_printed(cell) if predicted else [])
+    for is_code, run in itertools.groupby(cells, lambda cell: cell["cell_type"] == "code"):
+        if is_code:
+            outputs = [output for cell in run for output in cell["outputs"]]
+            shown = _figures(outputs) or (_printed(outputs) if predicted else [])
             yield from (Piece("reveal" if predicted else "picture", title, body) for body in shown)
-            predicted = predicted and not shown
-        elif kinds := {"predict", "exercise"} & set(tags_of(cell)):
-            predicted = "predict" in kinds
-            yield Piece(kinds.pop(), title, source_of(cell))
-        else:
-            paragraphs = _paragraphs(cell)
+            continue
+        for cell in run:
+            predicted, padded = "predict" in tags_of(cell), ["", *_paragraphs(cell), ""]
+            if predicted or "exercise" in tags_of(cell):
+                yield Piece("predict" if predicted else "exercise", title, source_of(cell))
+                continue
             for before, text, after in zip(
                 ["", *paragraphs], paragraphs, [*paragraphs[1:], ""], strict=False
             ):
                 if text.startswith("#"):
                     title = text.lstrip("# ")
-                elif text.startswith("$$"):
-                    around = [part for part in (before, after) if not part.startswith(("#", "$$", "|"))]
-                    context = (part for part in (before, text, after) if part is text or part in around)
-                    yield Piece("formula", title, "\n\n".join(context))
+                elif text.startswith("$$") or (text.startswith("|") and "$" in text):  # or a table of steps
+                    yield Piece("formula", title, "\n\n".join([_prose(before), text, _prose(after)]))
                 elif before == "## What you learned":
                     yield Piece("summary", title, text)
 
@@ -115,12 +115,18 @@ def _paragraphs(cell: Json) -> list[str]:
     return re.split(r"\n\s*\n", source_of(cell).strip())
 
 
-def _figures(cell: Json) -> list[str | bytes]:
-    bundles = (output.get("data", {}) for output in cell["outputs"])
+def _prose(paragraph: str) -> str:
+    return "" if paragraph.startswith(("#", "$$", "|")) else paragraph
+
+
+def _figures(outputs: list[Json]) -> list[str | bytes]:
+    bundles = (output.get("data", {}) for output in outputs)
     return [base64.b64decode("".join(data["image/png"])) for data in bundles if "image/png" in data]
 
 
-def _printed(cell: Json) -> list[str | bytes]:
-    texts = ("".join(out.get("text") or out.get("data", {}).get("text/plain", "")) for out in cell["outputs"])
+def _printed(outputs: list[Json]) -> list[str | bytes]:
+    texts = (
+        "".join(output.get("text") or output.get("data", {}).get("text/plain", "")) for output in outputs
+    )
     text = "\n".join(texts).rstrip()
     return [f"```\n{text}\n```"] if text else []
