@@ -31,9 +31,9 @@ SLIPS = [
     ("A5", "errors", "place(poses[train])", "place(poses)"),
     ("A5", "choose", "ddof=1", "ddof=0"),
     ("A6", "leads", "np.unique(people)", "dict.fromkeys(people)"),
-    ("A6", "flip", " - 1e-9", ""),
+    ("A6", "flip", "np.round(lead, 9)", "lead"),
     ("A6", "interval", "> level", ">= level"),
-    ("A6", "many", "np.abs(table.mean(axis=1))", "table.mean(axis=1)"),
+    ("A6", "many", "np.abs(ranks.sum(axis=1))", "ranks.sum(axis=1)"),
 ]
 
 
