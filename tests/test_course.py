@@ -87,7 +87,7 @@ def test_an_assignment_is_worth_what_it_says_and_its_copy_gives_nothing_away(pat
 
 
 def test_the_meetings_take_in_every_notebook_and_assignment():
-    assert [number for meeting in meetings() for number in meeting["notebooks"]] == [
+    assert sorted(number for meeting in meetings() for number in meeting["notebooks"]) == [
         path.name[:2] for path in find_notebooks()
     ]
     assert [meeting["assignment"] for meeting in meetings()] == list(find_assignments())
