@@ -34,7 +34,7 @@ def _matching() -> Iterator[Case]:
     """Five probes of each of 200 heads. Neither method's time to match depends on its training views."""
     data = RenderedHeads(200, conditions=Conditions(views=25, probes=5))
     each = data.each_person(lambda person: data.training(person, jets=True), "Rendering heads")
-    gallery = *map(np.concatenate, zip(*each, strict=True)), np.arange(200).repeat(len(each[0]))
+    gallery = *Views.joined(each), np.arange(200).repeat(len(each[0]))
     ours, theirs = PoseGallery().fit(*gallery), PoseRecognizer(CASPCM(data.centers)).fit(*gallery)
     (shapes, jets, poses), people = _in_the_ball(data), np.arange(200).repeat(5)
 
@@ -52,7 +52,7 @@ def _in_the_ball(data: RenderedHeads) -> Views:
         views, ranges = data.probes(person)
         return views[next(iter(ranges.values()))]
 
-    return Views(*map(np.concatenate, zip(*data.each_person(probes, "Rendering probes"), strict=True)))
+    return Views.joined(data.each_person(probes, "Rendering probes"))
 
 
 def _analyze(model: CASPCM, shapes: np.ndarray) -> np.ndarray:

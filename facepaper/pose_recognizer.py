@@ -3,7 +3,7 @@
 Each person's model synthesizes that person's jets at the probe's pose, and the best likeness wins.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -40,6 +40,11 @@ class Views:
 
     def __getitem__(self, rows: Any) -> "Views":
         return Views(self.shapes[rows], *(None if a is None else a[rows] for a in (self.jets, self.poses)))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Views"]) -> "Views":
+        """Several sets of views, each with jets and poses, end to end."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def views_of(faces: Faces) -> Views:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ IMPROVED = "Improved"
 WITH_UNMARKED = "no landmarks counts as wrong"
 PROBES = ("all methods", "number of probes")
 _MOST_VIEWS = 700  # of one person, for the improved recognizer, which holds everyone's at once
+_PROBES_AT_ONCE = 500  # people with fewer are tested together, since each call of a model has a fixed cost
 
 Trials = dict[tuple[str, str], np.ndarray]
 """For each method and metric, a value in percent for each probe."""
@@ -32,7 +34,7 @@ Trials = dict[tuple[str, str], np.ndarray]
 def table_1(data: PoseSet, p: float = 1.0, components: int = 8) -> pd.DataFrame:
     """Rates of CASPCM and ASPCM over all probes, in percent, with the standard error across people.
 
-    The headline is the set's first test range. Only the fitted models and one person's probes for each
+    The headline is the set's first test range. Only the fitted models and a few people's probes for each
     thread are in memory.
     """
     _require_two(data)
@@ -47,7 +49,7 @@ def table_1(data: PoseSet, p: float = 1.0, components: int = 8) -> pd.DataFrame:
         for method, model in both_models(data, p, components).items()
     }
 
-    def test(person: int, probes: Views) -> Trials:
+    def test(person: np.ndarray, probes: Views) -> Trials:
         trials = {}
         for method, recognizer in recognizers.items():
             for metric, known in zip(TEST_SETS, (None, probes.poses), strict=True):
@@ -71,11 +73,11 @@ def improved_table_1(data: PoseSet) -> pd.DataFrame:
         return views[np.arange(0, len(views), -(-len(views) // _MOST_VIEWS))]
 
     each = data.each_person(some_views, "Learning each person")
-    shapes, jets, poses = map(np.concatenate, zip(*each, strict=True))
+    shapes, jets, poses = Views.joined(each)
     people = np.arange(len(each)).repeat([len(views) for views in each])
     gallery = PoseGallery().fit(shapes, jets, poses @ three_angles, people)
 
-    def test(person: int, probes: Views) -> Trials:
+    def test(person: np.ndarray, probes: Views) -> Trials:
         return {
             (IMPROVED, metric): 100.0 * (gallery.predict(probes.shapes, probes.jets, known) == person)
             for metric, known in zip(TEST_SETS, (None, probes.poses @ three_angles), strict=True)
@@ -110,15 +112,21 @@ def _require_two(data: PoseSet) -> None:
         raise ValueError(f"Recognition needs at least two people, and {data.name} has one.")
 
 
-def _rates(data: PoseSet, test: Callable[[int, Views], Trials], settings: str) -> Iterator[Score]:
-    """Run ``test`` on each person's probes, and pool its trials by range, by angle and by person."""
+def _rates(data: PoseSet, test: Callable[[np.ndarray, Views], Trials], settings: str) -> Iterator[Score]:
+    """Run ``test`` on probes and their people, and pool its trials by range, by angle and by person."""
 
-    def totals(person: int) -> pd.DataFrame:
-        probes, ranges = data.probes(person)
-        trials = pd.DataFrame(test(person, probes) | {PROBES: np.ones(len(probes))})
-        return pd.DataFrame(_parts(probes.poses, ranges, data.people[person]), dtype=float).T @ trials
+    def totals(people: range) -> list[pd.DataFrame]:
+        views, ranges = zip(*map(data.probes, people), strict=True)
+        owner = np.repeat(people, [len(own) for own in views])
+        trials = pd.DataFrame(test(owner, Views.joined(views)) | {PROBES: np.ones(len(owner))})
+        return [
+            pd.DataFrame(_parts(own.poses, held, data.people[person]), dtype=float).T
+            @ trials[owner == person].reset_index(drop=True)
+            for person, own, held in zip(people, views, ranges, strict=True)
+        ]
 
-    sums = pd.concat(data.each_person(totals, "Recognizing"))  # a row for each person and part
+    together = max(1, _PROBES_AT_ONCE // max(1, len(data.unseen(0))))
+    sums = pd.concat(chain(*data.each_group(totals, together, "Recognizing")))  # by person and part
     sums = sums[sums[PROBES] > 0]
     row = partial(Score, PAPER, "Table 1", settings=settings)
     for (part, value, protocol), rows in sums.groupby(level=[0, 1, 2], sort=False):

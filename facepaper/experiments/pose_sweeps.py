@@ -33,12 +33,11 @@ def sweep(
     """Rendered heads at each level of one of the ``Conditions``, with the others as in ``start``."""
     if condition not in vars(start):
         raise ValueError(f"There is no condition {condition!r}; choose from {', '.join(vars(start))}.")
-    levels = sorted(set(levels))
-    given: dict[str, Any] = vars(start)
-    sets = (RenderedHeads(heads, seed, Conditions(**given | {condition: at})) for at in levels)
-    return _by_level(
-        sweep_item(condition, start), condition, dict(zip(levels, map(table_1, sets), strict=True))
-    )
+
+    def at(level: Any) -> pd.DataFrame:
+        return table_1(RenderedHeads(heads, seed, replace(start, **{condition: level})))
+
+    return _by_level(sweep_item(condition, start), condition, {level: at(level) for level in sorted(levels)})
 
 
 def sweep_item(condition: str, start: Conditions) -> str:

@@ -14,6 +14,8 @@ EYE_DISTANCE = 0.615
 
 
 class HeadModel(NamedTuple):
+    """The shared mesh, its deformations and its labelled parts."""
+
     base: np.ndarray
     """(vertices, 3) the undeformed mesh, on which textures are laid out."""
     archetypes: np.ndarray
@@ -36,6 +38,7 @@ class HeadModel(NamedTuple):
 
 @functools.cache
 def head_model() -> HeadModel:
+    """The shipped model, read once."""
     with np.load(DATA / "head_model.npz") as file:
         return HeadModel(
             units=dict(zip(file["unit_names"].tolist(), file["units"] / 1000, strict=True)),

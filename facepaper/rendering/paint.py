@@ -20,6 +20,8 @@ V = np.arange(-1.65, 1.7, 1 / TEXELS_PER_UNIT)[:, None]
 
 
 class Looks(NamedTuple):
+    """One person's surface: everything but the shape of the head."""
+
     texture: np.ndarray
     """(rows, columns) reflectance."""
     tint: np.ndarray

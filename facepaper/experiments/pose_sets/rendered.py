@@ -94,9 +94,9 @@ class RenderedHeads(PoseSet):
     def probes(self, person: int) -> tuple[Views, dict[str, np.ndarray]]:
         poses, ranges = self._test_poses(person)
         inner = ranges["training groups"]  # the views of ``unseen``, which are rendered only once
-        parts = zip(self.exact(person), self._views(person, poses[~inner], 4), strict=True)
+        views = Views.joined([self.exact(person), self._views(person, poses[~inner], 4)])
         ranges = {name: np.concatenate([held[inner], held[~inner]]) for name, held in ranges.items()}
-        return _marked(Views(*map(np.concatenate, parts)), jets=True), ranges
+        return _marked(views, jets=True), ranges
 
     @override
     def pictures(self, person: int, poses: np.ndarray) -> tuple[np.ndarray, Views]:

@@ -64,4 +64,9 @@ class PoseSet:
 
     def each_person(self, work: Callable[[int], R], description: str) -> list[R]:
         """``work(person)`` for everyone, in threads."""
-        return run_all(work, range(len(self.people)), description, min(joblib.cpu_count(), _MAX_THREADS))
+        return self.each_group(lambda people: work(people[0]), 1, description)
+
+    def each_group(self, work: Callable[[range], R], size: int, description: str) -> list[R]:
+        """``work(people)`` for everyone, ``size`` people at a time, in threads."""
+        groups = [range(len(self.people))[start : start + size] for start in range(0, len(self.people), size)]
+        return run_all(work, groups, description, min(joblib.cpu_count(), _MAX_THREADS))
