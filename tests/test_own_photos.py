@@ -301,3 +301,8 @@ def test_the_contact_sheet_keeps_to_the_display_limit(folder):
         [axes.images[0].get_array() for axes in figure.axes], limited.examples(3).images
     )
     plt.close(figure)
+
+
+def test_a_nearly_black_photo_is_refused_by_name(folder):
+    pattern(0).point(lambda grey: grey // 64).convert("RGB").save(folder / NAMES[0])  # 10 bits' high byte
+    assert f"{NAMES[0]}: is nearly black" in refusal(folder)

@@ -79,6 +79,7 @@ class Finder:
         return [name] if name in self._exact else self._loose.get(name.casefold(), [])
 
     def __call__(self, name: str) -> str | None:
+        """The one file that the name means, if any."""
         matches = self.matches(name)
         if len(matches) > 1:
             raise ValueError(f"could mean {' or '.join(matches[:5])}")
