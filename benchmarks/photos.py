@@ -62,6 +62,11 @@ def accuracy(folder: Path) -> None:
         print(f"{name:30} mean {distances.mean():.1f}, worst photo {distances.mean(axis=1).max():.1f}")
 
 
+def _cpu_times() -> dict[int, float]:
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return {process.pid: sum(process.cpu_times()[:2]) for process in processes}
+
+
 def memory(count: int) -> None:
     pixels = np.asarray(photograph().crop((0, 0, 512, 384)).resize((4000, 3000)).convert("RGB"))
     grain = np.random.default_rng(0).integers(0, 12, (3000, 4000, 1), np.uint8)
@@ -76,13 +81,19 @@ def memory(count: int) -> None:
                 jpeg.getvalue() + path.name.encode()
             )  # the tail makes each file new to the cache
         for cache in ("cold", "warm"):
+            before = _cpu_times()
+            used = dict(before)
             start, peak, loading = time.perf_counter(), 0, thread.submit(load_photos, paths)
-            while wait([loading], 0.02).not_done:
+            while wait([loading], 0.1).not_done:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
                     peak = max(peak, sum(process.memory_info().rss for process in processes))
+                    used |= _cpu_times()
             loaded, seconds = len(loading.result()), time.perf_counter() - start
-            print(f"{loaded} photos, {cache}: {seconds:.1f} s, {peak / 1e6:.0f} MB with workers")
+            cpu = sum(used.values()) - sum(before.values())
+            print(
+                f"{loaded} photos, {cache}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:.0f} MB with workers"
+            )
 
 
 def copies(count: int) -> None:
@@ -124,8 +135,10 @@ def near_copies(folder: Path) -> None:
             altered = [f"{scratch}/{number}.jpg" for number in range(len(paths))]
             for path, copy in zip(paths, altered, strict=True):
                 change(decode(Path(path).read_bytes())).save(copy, quality=50)
-            groups = copy_groups(load_photos([*paths, *altered])).reshape(2, -1)
-            print(f"{name}, JPEG quality 50: {(groups[0] == groups[1]).sum()} of {len(paths)} found")
+            faces = load_photos([*paths, *altered], skip_unusable=True)
+            group = dict(zip(faces.files, copy_groups(faces), strict=True))
+            found = [group[a] == group[b] for a, b in zip(paths, altered, strict=True) if b in group]
+            print(f"{name}, JPEG quality 50: {sum(found)} of the {len(found)} with a detected face are found")
 
 
 def strangers(source: str, people: int) -> None:
