@@ -92,7 +92,7 @@ def memory(count: int) -> None:
             loaded, seconds = len(loading.result()), time.perf_counter() - start
             cpu = sum(used.values()) - sum(before.values())
             print(
-                f"{loaded} photos, {cache}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:.0f} MB with workers"
+                f"{loaded} photos, {cache}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:.0f} MB in all"
             )
 
 
