@@ -64,9 +64,7 @@ def pieces_of(path: Path) -> Iterator[Piece]:
             if predicted or "exercise" in tags_of(cell):
                 yield Piece("predict" if predicted else "exercise", title, source_of(cell))
                 continue
-            for before, text, after in zip(
-                ["", *paragraphs], paragraphs, [*paragraphs[1:], ""], strict=False
-            ):
+            for before, text, after in zip(padded, padded[1:], padded[2:], strict=False):
                 if text.startswith("#"):
                     title = text.lstrip("# ")
                 elif text.startswith("$$") or (text.startswith("|") and "$" in text):  # or a table of steps
