@@ -68,7 +68,7 @@ def _case(
         lambda: fp.cross_validate(model, faces, protocol).predictions.to_numpy(),
         {
             name + how: partial(_peer, faces, tests, prepare, jobs)
-            for how, jobs in {"": 1, ", folds in parallel": -1}.items()
+            for how, jobs in {"": 1, "; folds in parallel": -1}.items()
         },
         lambda ours, theirs: all(tuple(ours[row]) == labels for row, labels in theirs.items()),
         1 / step,

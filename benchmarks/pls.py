@@ -30,7 +30,7 @@ def _case(n: int, p: int, q: int, m: int) -> tuple[Any, ...]:
     Y = np.eye(q)[rng.integers(q, size=n)]
     X = Y @ (rng.normal(size=(q, p)) * rng.uniform(0.1, 1, (q, 1))) + rng.normal(size=(n, p))
     X += rng.normal(size=(n, 60)) @ rng.normal(size=(60, p)) * 0.3  # shared variation, as between faces
-    peers = {f"ikpls, algorithm {k}": partial(lambda k: ikpls(X, Y, m, k).B[-1], k) for k in (1, 2)}
+    peers = {f"ikpls; algorithm {k}": partial(lambda k: ikpls(X, Y, m, k).B[-1], k) for k in (1, 2)}
     if n * p < 3e5:  # it is too slow on the rest
         peers["scikit-learn"] = lambda: (
             PLSRegression(m, scale=False, tol=1e-10, max_iter=5000).fit(X, Y).coef_.T

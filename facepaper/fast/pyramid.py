@@ -21,7 +21,7 @@ _BLUR = np.array([1, 7, 21, 35, 35, 21, 7, 1]) / 128
 _PATCH = 32
 _REACH = (_PATCH // 2 + 4) * _STEP  # no pixel farther from a point than this can affect it
 _BAND = 16  # rows or columns of a halved image made by one product
-_BATCH = 256  # points filtered at once, whose patches stay in the processor's cache
+_BATCH = 280  # points filtered at once, whose patches stay in the processor's cache
 
 
 def jets(images: np.ndarray, points: np.ndarray, scales: int = len(SCALES)) -> np.ndarray:
