@@ -48,7 +48,8 @@ class Result:
     @property
     def counts(self) -> dict[str, tuple[int, int]]:
         """For each label, how many images were right, and out of how many."""
-        return {str(label): (int(right.sum()), len(right)) for label, right in self.correct.items()}
+        pairs = {label: np.asarray([self.predictions[label], self.truth[label]]) for label in self.truth}
+        return {label: (int(np.sum(said == true)), len(true)) for label, (said, true) in pairs.items()}
 
     @property
     def folds(self) -> pd.DataFrame:
@@ -197,14 +198,15 @@ def cross_validate_seeds(
         raise ValueError(f"{name} needs a label{besides} with at least two classes; {faces.name} has none.")
 
     tests = [[np.flatnonzero(fold == key) for key in np.unique(fold)] for fold in runs]
-    answers = iter(_predictor(model, faces, unscored, n_jobs)([test for run in tests for test in run]))
-    results, labels = [], faces.labels.reset_index(drop=True)
+    answers = _predictor(model, faces, unscored, n_jobs)([test for run in tests for test in run])
+    truth = faces.labels[[label for label in faces.labels if label in answers[0] and label not in unscored]]
+    truth, results, in_turn = truth.reset_index(drop=True), [], iter(answers)
+    dtypes = truth.dtypes.to_dict()
     for fold, run in zip(runs, tests, strict=True):
-        parts, order = [next(answers) for _ in run], np.argsort(np.concatenate(run))
-        truth = labels[[label for label in labels if label in parts[0] and label not in unscored]]
+        parts, order = [next(in_turn) for _ in run], np.argsort(np.concatenate(run))
         predictions = {
-            label: pd.array(np.concatenate([part[label] for part in parts])[order], truth[label].dtype)
-            for label in truth
+            label: pd.array(np.concatenate([part[label] for part in parts])[order], dtype)
+            for label, dtype in dtypes.items()
         }
         results.append(Result(name, pd.DataFrame(predictions), truth, fold, one_class))
     return results
