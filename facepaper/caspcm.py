@@ -27,7 +27,8 @@ PATIENCE = 50.0
 equally far, which matters with fewer shape components than angles, where a probe drifts without end."""
 
 
-# The equations, for one pose or one probe that shows every landmark. CASPCM takes many, by fast/poses.py.
+# The equations, for one pose or one probe that shows every landmark. Call them to try a change: CASPCM itself
+# takes many probes at once, by fast/poses.py, and is tested against these.
 
 
 def weights(theta: np.ndarray, models: Sequence[ASPCM], sigma: np.ndarray) -> np.ndarray:

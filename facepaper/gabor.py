@@ -3,7 +3,8 @@
 The paper does not say what lies beyond an image's border. Here the image continues as its mirror image.
 """
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,11 +72,8 @@ def gabor_jets(
         return gabor_jets(image[None], points[None], scales, orientations, sigma=sigma)[0]
     scales, orientations = _checked(scales, orientations, sigma)
     hidden, pixels = _pixels(image, points)
-    if (
-        sigma == pyramid.SIGMA
-        and {*scales} <= {*pyramid.SCALES}
-        and {*orientations} <= {*pyramid.ORIENTATIONS}
-    ):
+    papers = {*scales} <= {*pyramid.SCALES} and {*orientations} <= {*pyramid.ORIENTATIONS}
+    if papers and sigma == pyramid.SIGMA and _pyramid_agrees(gabor_kernel):
         v, u = np.array(scales, int), np.array(orientations, int)
         jets = pyramid.jets(image, pixels, v.max()).take(v - 1, axis=2).take(u, axis=3)
     else:
@@ -84,11 +82,22 @@ def gabor_jets(
     return jets
 
 
+@functools.cache
+def _pyramid_agrees(formula: Callable[..., np.ndarray]) -> bool:
+    """Whether the shortcut fits eq. (6) as it stands above, which may have been edited. Tried once."""
+    noise, points = np.random.default_rng(0).random((1, 96, 96)), np.array([[[40, 51], [5, 80]]])
+    for v, quick in zip(pyramid.SCALES, np.moveaxis(pyramid.jets(noise, points), 2, 0), strict=True):
+        plain = _direct_jets(noise, points, v, list(pyramid.ORIENTATIONS), pyramid.SIGMA)
+        if not np.abs(quick - plain).max() <= 2e-3 * plain.max():
+            return False
+    return True
+
+
 def _direct_jets(
     images: np.ndarray, points: np.ndarray, v: float, orientations: list[float], sigma: float
 ) -> np.ndarray:
     """(images, points, orientations): each wavelet of one scale times the pixels around each point."""
-    psi = np.array([gabor_kernel(v, u, sigma=sigma) for u in orientations])
+    psi = np.array([gabor_kernel(v, u, sigma=sigma)[::-1, ::-1] for u in orientations])  # convolution flips
     side, parts = psi.shape[1], np.concatenate([psi.real, psi.imag]).reshape(2 * len(psi), -1)
     jets = np.empty((*points.shape[:2], len(psi)), np.float32)
     for image, its_points, its_jets in zip(images, points, jets, strict=True):

@@ -1,8 +1,8 @@
 """Partial least squares by NIPALS: Zhou 2009, section 2.1 and eq. (1), (11) and (12).
 
 Departures from the print: eq. (1) lacks a factor, and should read B = XᵀU(TᵀXXᵀU)⁻¹TᵀY with ŷ = xᵀB; step 6
-repeats steps 2 to 5, not the random start. ``nipals`` is that loop. By default ``NipalsPLS`` reaches the same
-result by the shorter route of ``fast/pls.py``.
+repeats steps 2 to 5, not the random start. ``nipals`` is that loop, and ``NipalsPLS(solver="printed")`` runs
+it. The default solver and ``Recognizer`` reach the same result by the shorter route of ``fast/pls.py``.
 """
 
 from typing import Self
