@@ -122,8 +122,8 @@ def check_gallery(
         raise ValueError(f"people must have shape ({len(views)},), not {people.shape}.")
     if views.jets is None:
         raise ValueError("Recognition compares jets, so it cannot be fitted without them.")
-    if not len(views):
-        raise ValueError("There is nobody to recognize: no views were given.")
+    if len(views) < 2:
+        raise ValueError(f"There is nobody to tell apart: it takes at least two views, not {len(views)}.")
     return views, people
 
 

@@ -137,6 +137,8 @@ def test_bad_input_is_refused_with_the_cause(train, new):
     model = fp.ImprovedPoseRecognizer().fit(train)
     with pytest.raises(ValueError, match="no pose angles"):
         fp.ImprovedPoseRecognizer().fit(replace(train, poses=None, dense_landmarks=None))
+    with pytest.raises(ValueError, match="at least two views"):
+        fp.ImprovedPoseRecognizer().fit(train[0])
     with pytest.raises(ValueError, match="up to three angles"):
         fp.ImprovedPoseRecognizer().fit(replace(train, poses=np.tile(train.poses, 2)))
     with pytest.raises(ValueError, match=r"poses must have shape \(n, 3\)"):
