@@ -26,7 +26,8 @@ def measure(arguments: list[str], cache: str) -> str:
         time.sleep(0.25)
     if report.returncode:
         sys.exit(report.returncode)
-    return f"{time.perf_counter() - began:.0f} s, {sum(cpu.values()):.0f} s of CPU, {peak / 2**30:.1f} GB at most"
+    seconds = time.perf_counter() - began
+    return f"{seconds:.0f} s, {sum(cpu.values()):.0f} s of CPU, {peak / 2**30:.1f} GB at most"
 
 
 if __name__ == "__main__":

@@ -241,9 +241,6 @@ slider(lambda index: plt.plot([0, heights[index]]), index=[0, 1])"""
     notebook = write_notebook(tmp_path / "a.ipynb", cell("last = 2", "parameters"), cell(source))
     (tmp_path / "grid.yml").write_text("last: [2, 3]")
     out = make_report([notebook], out=tmp_path / "out", grid=tmp_path / "grid.yml", jobs=1).parent
-    two, three = (
-        json.loads(parse(page(out / run, "a")).select_one(".slider")["data-frames"])
-        for run in ("run-01", "run-02")
-    )
+    two, three = (parse(page(out / run, "a")).template.find_all("img") for run in ("run-01", "run-02"))
     assert two[0] == three[0]
     assert two[1] != three[1]

@@ -21,6 +21,7 @@ from facepaper.report.sources import Json, handed_over, is_hand_in, source_of, t
 
 _LARGEST_SVG = 600_000  # characters; a browser is slow to draw a larger one
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_PLAIN_TOKEN = re.compile(r'<span class="[nopw]">([^<]*)</span>')  # most of a page's tags, and not coloured
 _CODE_OR_MATH = r"```.*?```|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$"
 _ENVIRONMENT = r"\\begin\{(?P<name>\w+\*?)\}.*?\\end\{(?P=name)\}"
 _IMAGE_TAG = r"""<img\b[^>]*?\bsrc=["'](?P<source>[^"']+)["'][^>]*>"""
@@ -141,6 +142,7 @@ def _pieces(cell: Json, number: int, hand_in: bool) -> Iterator[tuple[bool, str]
         yield False, source
     elif cell["cell_type"] == "code" and source.strip():
         coloured = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True))
+        coloured = _PLAIN_TOKEN.sub(r"\1", coloured)
         code = f'<pre class="python"><code>{coloured.rstrip()}</code></pre>'
         if "solution" in tags:
             code = f"<details><summary>Solution</summary>{code}</details>"
@@ -185,6 +187,9 @@ def _figure(data: dict[str, str], handed: Json) -> str:
         controls += "<small>This page holds only some positions; a slider jumps to the nearest one"
         controls += ", and sends the others back to their start" * (len(slider["values"]) > 1)
         controls += ". The notebook has them all.</small>"
-    frames = escape(json.dumps(slider["frames"]))
+    frames = "".join(
+        f'<img data-place="{list(place)}" src="{_address("image/webp", webp)}">'
+        for place, webp in slider["frames"]
+    )
     controls = f'<div class="controls" hidden>{controls}</div>'
-    return f'<div class="slider" data-frames="{frames}">{controls}{image}</div>'
+    return f'<div class="slider">{controls}{image}<template>{frames}</template></div>'

@@ -34,10 +34,10 @@ def write_pdf(pages: Sequence[Path], path: Path) -> None:
 
 def _as_typst(main: Tag, labels: dict[str, str], folder: Path) -> str:
     """Its images become files in ``folder``."""
-    for tag in main.select("nav, .controls, .on-screen, style"):
+    for tag in main.select("nav, .controls, template, style"):
         tag.decompose()
-    for tag in main.select("[id], [data-frames]"):
-        del tag["id"], tag["data-frames"]
+    for tag in main.select("[id]"):
+        del tag["id"]
     for image in main.select("img"):
         try:
             image["src"] = _as_file(str(image.get("src")), folder / str(len(list(folder.iterdir()))))

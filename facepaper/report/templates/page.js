@@ -15,14 +15,15 @@ for (const box of all("#hide-code")) {
 
 // A slider shows the frame that is nearest on that slider, and then nearest on the others.
 for (const slider of all(".slider")) {
-  const frames = JSON.parse(slider.dataset.frames), inputs = all("input", slider);
+  const inputs = all("input", slider), drawn = all("img", slider.querySelector("template").content);
+  const frames = drawn.map((image) => [JSON.parse(image.dataset.place), image.getAttribute("src")]);
   slider.querySelector(".controls").hidden = frames.length < 2;
   inputs.forEach((moved, axis) => {
     moved.oninput = () => {
       const distance = ([place]) =>
         place.reduce((sum, index, i) => sum + Math.abs(index - inputs[i].value) * (i === axis ? 1e6 : 1), 0);
       const [place, picture] = frames.reduce((best, frame) => (distance(frame) < distance(best) ? frame : best));
-      slider.querySelector("img").src = `data:image/webp;base64,${picture}`;
+      slider.querySelector("img").src = picture;
       inputs.forEach((input, i) => {
         if (i !== axis) input.value = place[i];
         input.nextElementSibling.value = input.ariaValueText = JSON.parse(input.dataset.values)[place[i]];
@@ -62,7 +63,7 @@ for (const table of all("main table")) {
 function stack() {
   for (const table of all("main table")) {
     table.classList.remove("stacked");
-    table.classList.toggle("stacked", table.scrollWidth > table.clientWidth + 1);
+    table.classList.toggle("stacked", table.scrollWidth > table.clientWidth);
   }
 }
 stack();
