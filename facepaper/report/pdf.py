@@ -20,7 +20,7 @@ def write_pdf(pages: Sequence[Path], path: Path) -> None:
     """Set the <main> of each HTML page. Several pages get a list of contents, and keep their links."""
     labels = {page.name: f"page-{number}" for number, page in enumerate(pages)}
     with tempfile.TemporaryDirectory() as scratch:
-        parts = ["#outline(depth: 2)"] * (len(pages) > 1)
+        parts = ["#text(9pt, columns(2, outline(depth: 2)))"] * (len(pages) > 1)
         for page in pages:
             html = parse(page.read_text(encoding="utf-8"))
             body = _as_typst(html.main or html, labels, Path(scratch))
@@ -34,7 +34,7 @@ def write_pdf(pages: Sequence[Path], path: Path) -> None:
 
 def _as_typst(main: Tag, labels: dict[str, str], folder: Path) -> str:
     """Its images become files in ``folder``."""
-    for tag in main.select("nav, .controls, template, style"):
+    for tag in main.select("nav, .controls, .on-screen, template, style"):
         tag.decompose()
     for tag in main.select("[id]"):
         del tag["id"]
