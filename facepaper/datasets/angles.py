@@ -42,7 +42,7 @@ def with_estimated_poses(faces: Faces) -> Faces:
     """The faces with ``poses``: their own if they have any, and otherwise estimates, which a note says."""
     if faces.poses is not None:
         return faces
-    if faces.dense_landmarks is None and faces.origin != "ar":
+    if faces.dense_landmarks is None and faces.origin != "ar" and faces.landmarks.shape[1] != 68:
         raise ValueError(
             f"{faces.name} has no pose angles, and they can be estimated only from dlib's 68 landmarks. "
             "Add the columns yaw and pitch to a labels table, in degrees."

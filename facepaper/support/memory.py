@@ -6,7 +6,7 @@ import joblib
 import psutil
 
 # Bytes for each pair of images: the kernels that all folds share, and one running fold's copies and factors.
-_SHARED, _FOLD = 40, 64
+_SHARED, _FOLD = 56, 64
 
 
 def folds_that_fit(images: int, n_jobs: int) -> int:
