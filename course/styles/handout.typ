@@ -1,6 +1,7 @@
 // A meeting's hand-out. Each function sets one kind of piece; see facepaper/cli/material/room.py.
 #set page(paper: "a4", margin: 2cm, numbering: "1")
 #set text(size: 10.5pt)
+#show table: set align(left)
 #set table(stroke: (_, _) => (bottom: 0.4pt + luma(200)))
 #show heading: set text(fill: rgb("#005687"))
 #show heading: set block(above: 1.5em, below: 0.9em)

@@ -3,7 +3,9 @@
 #set page(paper: "presentation-16-9", margin: 1.5cm, numbering: "1", number-align: right)
 #set text(size: 22pt)
 #set list(spacing: 1.1em)
-#set table(stroke: (_, _) => (bottom: 0.4pt + luma(200)))
+#show table: set text(16pt)
+#show table: set align(left)
+#set table(inset: 8pt, stroke: (_, _) => (bottom: 0.4pt + luma(200)))
 
 // Scales its body to the space at hand, by at most the factor `most`.
 #let fitted(body, most: 1) = layout(space => {
@@ -23,6 +25,7 @@
 #let assignment = opening
 #let picture(title, body) = slide(title, align(center, fitted(align(left, body), most: 2)))
 #let reveal = picture
+#let sequel = picture
 #let cover(title, body) = {
   set document(title: title)
   page(fill: blue, numbering: none, align(horizon, text(white, text(40pt, weight: "bold", title) + block(body))))

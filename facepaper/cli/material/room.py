@@ -18,7 +18,17 @@ from facepaper.support.locations import COURSE
 # The kinds of piece that each document shows. Each is a function in its style, in course/styles.
 _SHOWN = {
     "handout": {"cover", "opening", "formula", "picture", "predict", "exercise", "assignment"},
-    "slides": {"cover", "opening", "formula", "picture", "predict", "reveal", "summary", "assignment"},
+    "slides": {
+        "cover",
+        "opening",
+        "formula",
+        "picture",
+        "predict",
+        "reveal",
+        "sequel",
+        "summary",
+        "assignment",
+    },
 }
 
 
@@ -48,16 +58,20 @@ def missing_pdfs(handouts: Path, slides: Path) -> dict[Path, bytes]:
 
 
 def pieces_of(path: Path) -> Iterator[Piece]:
-    """What a room needs of a notebook. The outputs after a ``predict`` cell are of the kind "reveal"."""
+    """What a room needs of a notebook.
+
+    The outputs that answer a ``predict`` cell are a "reveal". Later figures, which may too, are a "sequel".
+    """
     first, *cells = read_notebook(path)["cells"]
-    heading, lead, *_ = _paragraphs(first)
-    title, predicted = heading.lstrip("# "), False
-    yield Piece("opening", title, lead)
+    heading, *lead = _paragraphs(first)
+    title, predicted, figure = heading.lstrip("# "), False, "picture"
+    yield Piece("opening", title, "\n\n".join(lead[: 2 if lead[0].endswith(":") else 1]))
     for is_code, run in itertools.groupby(cells, lambda cell: cell["cell_type"] == "code"):
         if is_code:
             outputs = [output for cell in run for output in cell["outputs"]]
             shown = _figures(outputs) or (_printed(outputs) if predicted else [])
-            yield from (Piece("reveal" if predicted else "picture", title, body) for body in shown)
+            yield from (Piece("reveal" if predicted else figure, title, body) for body in shown)
+            figure = "sequel" if predicted else figure
             continue
         for cell in run:
             predicted, padded = "predict" in tags_of(cell), ["", *_paragraphs(cell), ""]
@@ -68,7 +82,8 @@ def pieces_of(path: Path) -> Iterator[Piece]:
                 if text.startswith("#"):
                     title = text.lstrip("# ")
                 elif text.startswith("$$") or (text.startswith("|") and "$" in text):  # or a table of steps
-                    yield Piece("formula", title, "\n\n".join([_prose(before), text, _prose(after)]))
+                    remark = "" if after.endswith(":") else _prose(after)  # else it leads to the next one
+                    yield Piece("formula", title, "\n\n".join([_prose(before), text, remark]))
                 elif before == "## What you learned":
                     yield Piece("summary", title, text)
 
