@@ -53,7 +53,8 @@ def _array_fault(theirs: np.ndarray, ours: np.ndarray, tolerance: float) -> str:
     if not np.any(wrong):
         return ""
     if ours.ndim == 0:
-        return f"{theirs.item()!r:.40} is not the right value."
+        shown = f"{theirs.item():g}" if theirs.dtype.kind == "f" else f"{theirs.item()!r:.40}"
+        return f"{shown} is not the right value."
     first = np.argwhere(wrong)[0].tolist()
     return f"The shape is right, but {wrong.sum()} of {ours.size} values are wrong; the first is at {first}."
 
