@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import linprog
@@ -90,4 +92,5 @@ def test_a_rival_with_too_little_to_learn_from_is_not_applicable():
     assert list(rates.index[rates.isna()]) == ["LDA"]
     assert not zhou.why_no_strangers(two_people)
     assert "two people" in zhou.why_no_strangers(two_people[:7])
+    assert "copies" in zhou.why_no_strangers(replace(two_people, copies=np.arange(14) % 13))
     assert "no label besides" in zhou.why_no_strangers(two_people.with_labels("person"))

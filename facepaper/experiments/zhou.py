@@ -40,6 +40,10 @@ def why_no_strangers(faces: Faces) -> str:
         )
     if main_label(faces) == "person":
         return f'A stranger cannot be named, and {faces.name} has no label besides "person" that varies.'
+    try:
+        assign_folds(faces, BY_PERSON)
+    except ValueError:
+        return f"Everybody in {faces.name} shares copies of a picture with somebody else, so nobody is a stranger."
     return ""
 
 
