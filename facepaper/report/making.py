@@ -68,9 +68,8 @@ def _execute(plan: Plan, draft: Path, workers: int | None) -> None:
 
     # A notebook that has none of the varied parameters runs once for the whole grid.
     wanted = [Job(path, given, for_pages=True) for _, values in plan for path, given in values.items()]
-    with contextlib.closing(
-        execute_all(list({repr(job): job for job in wanted}.values()), workers)
-    ) as finished:
+    distinct = list({repr(job): job for job in wanted}.values())
+    with contextlib.closing(execute_all(distinct, workers)) as finished:
         for (path, given, _), notebook in finished:
             from facepaper.report.writing import write_notebook
 
@@ -88,14 +87,12 @@ def _finish(runs: list[Run], draft: Path, out: Path, pdf: bool) -> None:
     from facepaper.report import writing
 
     aside, is_grid = place_aside(out, runs), runs[0].folder != "."
-    remarks = list(
-        dict.fromkeys(text for run in runs for page in run.pages.values() for text in _remarks(page))
-    )
+    remarks = [text for run in runs for page in run.pages.values() for text in _remarks(page)]
     kept = [] if aside or is_grid else kept_pages(out, runs[0], draft)
-    keep = take_over(kept, out, draft)
+    keep, intact = (set(), set()) if aside else (take_over(kept, out, draft), intact_files(out))
+    pdf = pdf or "report.pdf" in intact
     if kept:
         runs[0].pages = dict(sorted((runs[0].pages | {page.stem: page for page in kept}).items()))
-        pdf = pdf or "report.pdf" in intact_files(out)
         remarks.append(f"Kept from earlier runs: {', '.join(page.stem for page in kept)}.")
     if aside:
         remarks.append(f"The earlier report is now in {out / aside}: a grid does not share an index.")
@@ -107,11 +104,11 @@ def _finish(runs: list[Run], draft: Path, out: Path, pdf: bool) -> None:
         writing.write_run(draft / run.folder, run, pdf, [] if is_grid else earlier)
     if is_grid:
         writing.write_comparison(draft, runs, pdf, earlier)
-    for name in keep - intact_files(out):
+    for name in keep - intact:
         if name.endswith(".html"):
             (draft / name).unlink(missing_ok=True)  # a page that the user has edited keeps its old menu
     publish(draft, out, [run.record() for run in runs], keep, aside)
-    for remark in remarks:
+    for remark in dict.fromkeys(remarks):
         print(remark, file=sys.stderr)
 
 
