@@ -43,7 +43,7 @@ def why_no_strangers(faces: Faces) -> str:
     try:
         assign_folds(faces, BY_PERSON)
     except ValueError:
-        return f"Everybody in {faces.name} shares copies of a picture with somebody else, so nobody is a stranger."
+        return f"Everybody in {faces.name} shares copies of a picture with others, so nobody is a stranger."
     return ""
 
 
