@@ -109,7 +109,8 @@ class _Evidence:
 
     def of_contest(self, claim: str) -> Verdict:
         """PLSR's lead over its best rival, as ``compare`` tested it. It must lead the others too."""
-        table = parts(self.rows, "comparison").drop(columns="PLSR").T.sort_values("lead", ascending=False)
+        table = parts(self.rows, "comparison").drop(columns="PLSR").T
+        table = table.sort_index().sort_values("lead", ascending=False, kind="stable")
         leads = [Estimate(0 - row.lead, -row.lead_high, -row.lead_low, row.p) for row in table.itertuples()]
         verdict = min(map(judge_lead, leads), key=["reversed", "not shown", "holds"].index)
         claimed = self.claimed.get("PLSR", np.nan) - self.claimed.drop("PLSR", errors="ignore").max()
@@ -118,7 +119,7 @@ class _Evidence:
 
     def by_person(self, method: str, minus: "pd.Series | int" = 0) -> Estimate:
         """A method's mean over people, less another figure for each of them."""
-        gains = (parts(self.rows, "person")[method] - minus).dropna()
+        gains = (parts(self.rows, "person")[method] - minus).dropna().sort_index()
         return statistics.lead(gains, np.ones(len(gains)))
 
     def lead(self, first: str, second: str) -> Estimate:

@@ -101,4 +101,4 @@ def test_estimated_poses_are_near_the_truth_and_labelled(turned):
     faces = with_estimated_poses(replace(turned, poses=None))
     assert np.abs(faces.poses - turned.poses).mean() < 6 and "estimates" in faces.notes[-1]
     with pytest.raises(ValueError, match="68 landmarks"):
-        with_estimated_poses(replace(turned, poses=None, dense_landmarks=None))
+        with_estimated_poses(replace(turned.with_scheme("34"), poses=None, dense_landmarks=None))
