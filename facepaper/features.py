@@ -7,7 +7,7 @@ from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
 from facepaper.support.parallel import on_threads
 
-_BATCH = 16  # images for one thread at a time
+_BATCH = 48  # images for one thread at a time
 
 
 def geometry_features(faces: Faces) -> np.ndarray:

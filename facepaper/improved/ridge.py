@@ -1,7 +1,7 @@
 """Kernel ridge regression whose held-out predictions come free with the fit."""
 
 import numpy as np
-from scipy.linalg import inv
+from scipy.linalg import lapack
 
 _OFFSET = 10.0  # a constant added to the kernel acts as an almost unpenalized intercept
 
@@ -10,10 +10,13 @@ class KernelRidge:
     """Fits ŷ = (k + offset) A to Y (n, q), from the kernel K (n, n)."""
 
     def __init__(self, K: np.ndarray, Y: np.ndarray, ridge: float) -> None:
-        self.Y, self.inverse = (
-            Y,
-            inv(K + _OFFSET + ridge * np.eye(len(K)), check_finite=False, assume_a="pos"),
-        )
+        K = K + _OFFSET
+        K.flat[:: len(K) + 1] += ridge
+        upper = lapack.dpotri(np.linalg.cholesky(K).T, overwrite_c=True)[
+            0
+        ]  # NumPy lets other folds run meanwhile
+        self.Y, self.inverse = Y, upper + upper.T
+        self.inverse.flat[:: len(K) + 1] /= 2
         self.A = self.inverse @ Y
 
     def without_each(self) -> np.ndarray:
