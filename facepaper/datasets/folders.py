@@ -23,7 +23,7 @@ def _words(text: str) -> re.Pattern[str]:
 _EXPRESSION = _words("""
     anger angry contempt(uous)? disgust(ed)? fear(ful)? happy happiness neutral sad(ness)? smil(e|es|ing)
     surpris(ed?|ing) afraid scared joy(ful)? calm glad frown(ing)? laugh(ing)? wink(ing)? serious normal
-    sleepy bored confused cry(ing)? pain scream(ing)? nosmile unhappy ang dis fea hap neu sur
+    sleepy bored confused cry(ing)? pain scream(ing)? nosmile unhappy sorrow rage ang dis fea hap neu sur
     wut wütend ärger ekel angst freude fröhlich glücklich trauer traurig überrasch(t|ung) lächeln
     col[eè]re d[eé]go[uû]t peur joie heureux neutre triste(sse|za|zza)? sourire
     enojo enojado ira asco miedo feliz felicidad alegr[ií]a neutr[oa] sor?presa sonrisa raiva nojo medo
@@ -43,10 +43,17 @@ _NEITHER = _words("""
     indoors? outdoors? (sun)?glasses mask(ed)? real fake positive negative yes no true false
     originals? cropped aligned resized augmented raw edited backup copy copies new
 """)
+_ALSO_NAMES = _words("joy ira ang sur sunday day young man cam")
 
 
 def _share(words: re.Pattern[str], level: pd.Series) -> float:
-    return float(np.mean([bool(words.search(name)) for name in level.unique()]))
+    """The share of folders with such a word, or 0 if those are people: Joy and Ira, not Day1 and Day2."""
+    found = {name: match[0] for name in level.unique() if (match := words.search(name))}
+    names = len(set(found.values())) == len(found) and all(
+        word.istitle() and not re.search(r"\d", name) and not words.search(_ALSO_NAMES.sub("", name))
+        for name, word in found.items()
+    )
+    return 0 if names else len(found) / level.nunique()
 
 
 def holds_expressions(level: pd.Series) -> bool:
