@@ -235,6 +235,11 @@ def _predictor(
         answer = fresh.predict(faces[test])
         if not isinstance(answer, pd.DataFrame) or set(answer) & set(faces.labels) <= set(unscored):
             raise ValueError("predict(faces) must return a DataFrame with label columns, like faces.labels.")
+        if len(answer) != len(test):
+            raise ValueError(f"predict(faces) gave {len(answer)} rows for {len(test)} faces.")
+        for label in answer.select_dtypes("number"):
+            if label in faces.labels and isinstance(name := faces.labels[label].iloc[0], str):
+                raise ValueError(f"predict(faces) gave numbers for {label}, not names such as {name!r}.")
         return answer
 
     return lambda tests: run_all(refit, tests, "Folds", n_jobs)

@@ -11,6 +11,7 @@ import pypandoc
 import pytest
 from scipy import stats
 from sklearn import model_selection as splitters
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -195,3 +196,52 @@ def test_a_comparison_shares_its_folds_and_keeps_names_as_text(faces, tmp_path):
 
 def test_without_people_the_photo_is_the_unit(faces):
     assert fp.compare({"PLSR": fp.Recognizer()}, faces.with_labels("expression")).unit == "photo"
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda faces: pd.concat([faces.labels] * 2), "gave 8 rows for 4 faces"),
+        (lambda faces: pd.DataFrame({"person": [0] * len(faces)}), "numbers for person, not names"),
+    ],
+)
+def test_answers_that_cannot_be_scored_are_refused(answer, message):
+    model = SimpleNamespace(fit=lambda faces: None, predict=answer)
+    with pytest.raises(ValueError, match=message):
+        fp.cross_validate(model, of_people(list("aabbccdd")), "2-fold")
+
+
+def test_a_classifier_of_ones_own_gets_the_jets_however_it_is_declared(faces):
+    class Nearest(BaseEstimator, ClassifierMixin):
+        def fit(self, X, y=None):
+            self.inner_ = KNeighborsClassifier(1).fit(X, y)
+            return self
+
+        def predict(self, X):
+            return self.inner_.predict(X)
+
+    mine, theirs = (
+        fp.cross_validate(m, faces, "3-fold", n_jobs=1) for m in (Nearest(), KNeighborsClassifier(1))
+    )
+    assert mine.predictions.equals(theirs.predictions)
+
+
+def test_features_may_be_yielded_and_missing_pixels_are_named(faces):
+    def result(features, faces):
+        return fp.cross_validate(fp.Classifier(KNeighborsClassifier(1), features), faces, "3-fold", n_jobs=1)
+
+    def coarse(faces):
+        return (image[::16, ::16] for image in faces.images)
+
+    expected = result(lambda faces: faces.images[:, ::16, ::16], faces)
+    assert result(coarse, faces).predictions.equals(expected.predictions)
+    with pytest.raises(ValueError, match="no images"):
+        result(coarse, fp.load_faces("jaffe-similarities"))
+
+
+@pytest.mark.parametrize("heading", ["Person", "subject"])
+def test_the_person_is_the_unit_under_any_usual_heading(heading):
+    faces = of_people(list("aabbccdd"))
+    faces = replace(faces, labels=faces.labels.rename(columns={"person": heading}))
+    comparison = Comparison({"one": result_of([True] * 8, np.arange(8) % 2)}, faces)
+    assert (comparison.unit, list(comparison.sizes)) == ("person", [2] * 4)

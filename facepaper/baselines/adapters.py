@@ -1,38 +1,49 @@
 """Turn what a user brings, a scikit-learn classifier or a function of the faces, into a facepaper model."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 
 from facepaper.datasets.faces import Faces
+from facepaper.model import pixels_of
 
 
 def as_model(method: Any) -> Any:
     """``method`` as something with ``fit(faces)`` and ``predict(faces)``."""
     if not isinstance(method, type) and hasattr(method, "fit") and hasattr(method, "predict"):
-        wanted = [p for p in inspect.signature(method.fit).parameters.values() if p.default is p.empty]
-        takes_arrays = type(method).__module__.startswith("sklearn.") or (
-            sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in wanted) > 1
+        parameters = inspect.signature(method.fit).parameters
+        wanted = [p for p in parameters.values() if p.default is p.empty]
+        mixed_in = isinstance(method, ClassifierMixin)  # is_classifier misses one listed after BaseEstimator
+        takes_arrays = (
+            type(method).__module__.startswith("sklearn.")
+            or sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in wanted) > 1
+            or (mixed_in and {"X", "y"} <= set(parameters))
         )
         if not takes_arrays:
             return method
-        if isinstance(method, BaseEstimator) and is_classifier(method):
+        if isinstance(method, BaseEstimator) and (mixed_in or is_classifier(method)):
             from facepaper.baselines.classifiers import Classifier
 
             return Classifier(method)
     raise ValueError(
         f"{method!r:.80} is not a method. Give a facepaper model, such as Recognizer(); a scikit-learn "
         "classifier or a pipeline that ends in one, such as SVC(); Classifier(estimator, features=function); "
-        "or an object with fit(faces) and predict(faces)."
+        "or an object with fit(faces) and predict(faces). A class of your own with fit(X, y) must derive "
+        "from scikit-learn's ClassifierMixin and BaseEstimator."
     )
 
 
 def own_features(function: Callable[[Faces], Any], faces: Faces) -> np.ndarray:
     """``function(faces)`` as (faces, features). It runs once for all folds, so it must learn nothing."""
-    X = _rows(function(faces))
+    try:
+        X = _rows(function(faces))
+    except (TypeError, AttributeError) as error:
+        if "NoneType" in str(error):
+            pixels_of(faces)  # says where to get the images, if those are what is missing
+        raise
     if len(X) != len(faces):
         raise ValueError(f"features must give one row for each of the {len(faces)} faces, not {len(X)} rows.")
     if len(faces) > 2 and _depends_on_the_set(function, faces[[0, -1]], X[[0, -1]]):
@@ -56,6 +67,7 @@ def _depends_on_the_set(function: Callable[[Faces], Any], pair: Faces, expected:
 
 
 def _rows(values: Any) -> np.ndarray:
+    values = list(values) if isinstance(values, Iterator) else values
     try:
         X = np.asarray(values, dtype=float)
         return X.reshape(len(X), -1)

@@ -12,6 +12,7 @@ import pandas as pd
 from facepaper.baselines.adapters import as_model
 from facepaper.datasets.copies import copy_groups
 from facepaper.datasets.faces import Faces
+from facepaper.datasets.labels import with_usual_headings
 from facepaper.evaluation import Result, assign_folds, cross_validate
 from facepaper.support import statistics
 from facepaper.support.progress import progress
@@ -60,8 +61,9 @@ class Comparison:
         self.protocol = reference.protocol
         if not all(np.array_equal(result.fold, reference.fold) for result in self.results.values()):
             raise ValueError("Only results on the same folds can be compared.")
-        if "person" in faces.labels and faces.labels["person"].nunique() > 1:
-            self.unit, units = "person", faces.labels["person"].to_numpy()
+        people = with_usual_headings(faces.labels).get("person")  # or "Subject", in a user's own table
+        if people is not None and people.nunique() > 1:
+            self.unit, units = "person", people.to_numpy()
         else:
             self.unit, units = "photo", copy_groups(faces)
         self.sizes = pd.Series(units).groupby(units).size()
