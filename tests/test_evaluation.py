@@ -177,6 +177,7 @@ def test_a_comparison_shares_its_folds_and_keeps_names_as_text(faces, tmp_path):
     name = r"a_b | 50% & <i>$\x$"
     methods = {"PLSR": fp.Recognizer(), name: make_pipeline(StandardScaler(), LogisticRegression())}
     comparison = fp.compare(methods, faces, splitters.KFold(3, shuffle=True))
+    assert comparison.protocol == "KFold"
     table = comparison.table.set_index(["method", "label"])
     for label, rate in comparison.results[name].accuracy.items():
         assert table.loc[(name, label), "rate"] == pytest.approx(100 * rate)

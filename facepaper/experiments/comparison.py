@@ -13,7 +13,7 @@ from facepaper.baselines.adapters import as_model
 from facepaper.datasets.copies import copy_groups
 from facepaper.datasets.faces import Faces
 from facepaper.datasets.labels import with_usual_headings
-from facepaper.evaluation import Result, assign_folds, cross_validate
+from facepaper.evaluation import Result, assign_folds, cross_validate, protocol_name
 from facepaper.support import statistics
 from facepaper.support.progress import progress
 
@@ -37,7 +37,8 @@ def compare(
     # A splitter with no seed of its own would deal other folds to each method.
     folds = protocol if isinstance(protocol, str) else assign_folds(faces, protocol, seed)
     results = {name: cross_validate(models[name], faces, folds, seed) for name in progress(models, "Methods")}
-    return Comparison(results, faces)
+    named = {name: replace(result, protocol=protocol_name(protocol)) for name, result in results.items()}
+    return Comparison(named, faces)
 
 
 def verdict_of(leads: pd.Series, p: pd.Series) -> np.ndarray:
