@@ -48,7 +48,7 @@ def _array_fault(theirs: np.ndarray, ours: np.ndarray, tolerance: float) -> str:
         return f"The answer should be made of numbers, but it holds {odd!r:.40}."
     else:
         wrong = ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
-        if wrong.any() and ours.dtype.kind == "f" and (form := _other_form(theirs, ours)) is not None:
+        if wrong.any() and ours.dtype.kind == "f" and (form := _other_form(theirs, ours, wrong)) is not None:
             return form
     if not np.any(wrong):
         return ""
@@ -59,14 +59,14 @@ def _array_fault(theirs: np.ndarray, ours: np.ndarray, tolerance: float) -> str:
     return f"The shape is right, but {wrong.sum()} of {ours.size} values are wrong; the first is at {first}."
 
 
-def _other_form(theirs: np.ndarray, ours: np.ndarray) -> str | None:
+def _other_form(theirs: np.ndarray, ours: np.ndarray, wrong: np.ndarray) -> str | None:
     """The verdict on the right numbers, rounded or in other units. None if they are other numbers."""
     size = np.abs(ours[np.isfinite(ours)]).max(initial=0)
     if not size:
         return None
-    for digits in range(8, 0, -1):
-        decimals = digits - 1 - int(np.floor(np.log10(size)))
-        if np.allclose(theirs, ours.round(decimals), rtol=1e-9, atol=0, equal_nan=True):
+    for digits in range(8, 0, -1):  # each value to its own digits, or all to the decimals of the largest
+        wrong = wrong & ~_is_rounded(theirs, ours, digits, np.abs(ours))
+        if not wrong.any() or _is_rounded(theirs, ours, digits, size).all():
             return (
                 "" if digits >= DIGITS else f"If that is rounded, give at least {DIGITS} significant digits."
             )
@@ -74,6 +74,12 @@ def _other_form(theirs: np.ndarray, ours: np.ndarray) -> str | None:
         if np.allclose(theirs, factor * ours, rtol=5e-3, atol=0):
             return f"Give {advice}."
     return None
+
+
+def _is_rounded(theirs: np.ndarray, ours: np.ndarray, digits: int, size: np.ndarray) -> np.ndarray:
+    """Where ``theirs`` is ``ours``, to the decimals that leave ``size`` that many significant digits."""
+    scale = 10 ** (digits - 1 - np.floor(np.log10(np.clip(size, 1e-20, 1e20))))
+    return np.isclose(theirs, np.round(ours * scale) / scale, rtol=1e-7, atol=0, equal_nan=True)
 
 
 def _as_array(value: Any) -> np.ndarray:
