@@ -51,6 +51,7 @@ def out(tmp_path_factory):
         prose(ALIGN),
         cell("from facepaper.notebook import check"),
         cell("a scratch cell"),
+        cell("import time; time.sleep(60)", "measure"),
     ]
     for number, answer in enumerate(ANSWERS):
         cells += [cell(f"**{number}.** Find $n$.", "exercise", kind="markdown"), cell(answer, "answer")]
@@ -73,6 +74,12 @@ def test_the_front_page_gives_the_file_and_every_exercise(out):
     assert "Cell 2 raised SyntaxError" in index.text
     assert not re.search("Zhou|Zhao|ublished", index.text)
     assert "The solution" not in page(out, "mine")
+
+
+def test_an_assignments_endless_measurement_is_interrupted(out):
+    cells = json.loads((out / "mine.ipynb").read_bytes())["cells"]
+    (measure,) = (cell for cell in cells if "measure" in cell["metadata"]["tags"])
+    assert [output.get("ename") for output in measure["outputs"]] == ["KeyboardInterrupt"]
 
 
 def test_pasted_images_and_align_are_on_the_page(out):

@@ -117,11 +117,12 @@ def _stop_if_asked(cell: Any, execute_reply: Json, **_: Any) -> None:
         raise CellExecutionError.from_cell_and_msg(cell, execute_reply["content"])
 
 
+_RUNS_ANSWERS = {"answer", "check", "measure"}  # an assignment's measurement calls the student's functions
 # No error ends a hand-in but that of ``stop_if``, and an endless answer is interrupted.
 _FOR_HAND_INS = {
     "allow_errors": True,
     "on_cell_error": _stop_if_asked,
-    "timeout_func": lambda cell: SECONDS_PER_ANSWER if {"answer", "check"} & {*tags_of(cell)} else None,
+    "timeout_func": lambda cell: SECONDS_PER_ANSWER if _RUNS_ANSWERS & {*tags_of(cell)} else None,
     "interrupt_on_timeout": True,
 }
 
