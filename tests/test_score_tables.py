@@ -69,3 +69,9 @@ def test_each_protocol_gets_its_own_table():
     assert (first.rows.iloc[0, 1], second.rows.iloc[0, 1]) == ("70.0 ± 1.5", "90.0 ± 1.5")
     assert "ten-fold" in second.caption
     assert second.notes[1:] == ["This run: mine (degree=3 for PLSR).", "Published (new people)."]
+
+
+def test_latex_names_the_greek_letters_at_which_pdflatex_stops():
+    rows = score_table([Score("zhao2006", "Table 1", "α unscaled, λ & Ω", "accuracy", 62.4)])
+    (table,) = score_tables({"heads": rows})
+    assert r"$\alpha$ unscaled, $\lambda$ \& $\Omega$ & 62.4" in table.latex()

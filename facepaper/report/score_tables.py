@@ -12,6 +12,9 @@ from facepaper.scores import PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
 _AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 _NUMBERED = ("Table", "Fig.", "Section")
 _ORDER = [THIS_RUN, RECORDED_RUN, PUBLISHED]  # the reader's own figures lead
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  # pdflatex stops at these
+_GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
+upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
 
 
 class ScoreTable(NamedTuple):
@@ -140,4 +143,5 @@ def _as_latex(text: str) -> str:
     codes = {sign: f"\\{word}{{}}" for sign, word in words.items()} | {
         sign: f"\\{sign}" for sign in "&%$#_{}"
     }
-    return text.translate(str.maketrans(codes | {"–": "--"}))
+    greek = {sign: f"$\\{name}$" for sign, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)}
+    return text.translate(str.maketrans(codes | greek | {"–": "--"}))
