@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 from facepaper.report.comparison import compare_runs
+from facepaper.report.making import _plan
 from facepaper.report.results import results_of
 from facepaper.report.run import Page, Run
+from facepaper.report.sources import find_notebooks
 from facepaper.scores import Score, score_table
 
 
@@ -68,3 +70,9 @@ def test_text_lists_and_switches_can_be_varied_and_so_can_the_seed_alone():
     found = compared(lambda a, b, c: len(a) + len(b) + c, a=["x", "yy"], b=[[1], [1, 2]], c=[False, True])
     assert "best is a=yy, b=[1, 2], c=True" in found.affected[0].conclusion
     assert not compared(lambda seed: 70.0 + seed, seed=[0, 1, 2]).affected
+
+
+def test_a_value_that_is_listed_twice_counts_once(tmp_path):
+    (tmp_path / "grid.yml").write_text("seed: [0, 0, 1, 01]")
+    plan = _plan(find_notebooks(["05"]), {}, tmp_path / "grid.yml")
+    assert [(run.folder, run.name) for run, _ in plan] == [("run-01", "seed=0"), ("run-02", "seed=1")]

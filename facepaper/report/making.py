@@ -52,13 +52,15 @@ def _plan(paths: Sequence[Path], fixed: dict[str, Any], grid: str | Path | None)
     combinations = read_grid(Path(grid).expanduser(), paths) if grid else [{}]
     if both := fixed.keys() & combinations[0].keys():
         raise ValueError(f"{', '.join(sorted(both))} is set both in the grid and by -p.")
-    plan = []
-    for number, varied in enumerate(combinations, 1):
+    plan: Plan = []
+    for varied in combinations:
         values = assign(paths, fixed | varied)
+        if any(values == earlier for _, earlier in plan):
+            continue  # a value that is listed twice would count twice in the means
         typed = {name: value for given in values.values() for name, value in given.items()}
         # A path stays as short as it was written.
         shown = {name: text if isinstance(typed[name], str) else typed[name] for name, text in varied.items()}
-        plan.append((Run(f"run-{number:02d}" if grid else ".", shown), values))
+        plan.append((Run(f"run-{len(plan) + 1:02d}" if grid else ".", shown), values))
     return plan
 
 
