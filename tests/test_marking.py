@@ -1,8 +1,10 @@
 """From a folder of hand-ins to marks and feedback, through nbgrader and the commands in docs/teaching.md."""
 
 import csv
+import os
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import pytest
@@ -23,9 +25,10 @@ MARKS = {"right": 16, "Zoë Partly": 7, "blank": 0, "hard-coded": 0, "editing": 
 
 
 def nbgrader(course, *words):
-    done = subprocess.run(
-        [sys.executable, "-m", "nbgrader", *words], cwd=course, capture_output=True, text=True
-    )
+    """As in an activated environment: nbgrader looks for the program alembic on the path."""
+    activated = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    command = [sys.executable, "-m", "nbgrader", *words]
+    done = subprocess.run(command, cwd=course, env=activated, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
