@@ -93,7 +93,7 @@ def assign_folds(faces: Faces, protocol: Any = "10-fold", seed: int = 0) -> np.n
     ``protocol`` is one of ``PROTOCOLS``, any "K-fold", a scikit-learn splitter, or each image's fold. Copies
     of one picture always share a fold.
     """
-    picture = pd.factorize(copy_groups(faces))[0]
+    picture = copy_groups(faces)
     pictures = len(np.unique(picture))
     name = protocol if isinstance(protocol, str) else ""
     if name in (BY_PERSON, BY_GROUP):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facepaper.datasets.faces import Faces
+from facepaper.datasets.measured import stand_in
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
 from facepaper.support.parallel import on_threads
@@ -22,8 +23,8 @@ def geometry_features(faces: Faces) -> np.ndarray:
 def gabor_features(faces: Faces) -> np.ndarray:
     """The jets of all landmarks, end to end."""
     points = geometry_features(faces).reshape(len(faces), -1, 2)
-    if faces.images is None and faces.stored and faces.stored.holds("jets", faces.landmarks):
-        return faces.stored.of("jets").astype(np.float64).reshape(len(faces), -1)
+    if stored := stand_in(faces, "jets"):
+        return stored.of("jets").astype(np.float64).reshape(len(faces), -1)
     images = pixels_of(faces)
     batches = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
     jets = on_threads(lambda rows: gabor_jets(images[rows], points[rows]), batches)
@@ -35,11 +36,7 @@ def gabor_directions(faces: Faces) -> np.ndarray:
 
     They are the jets themselves, unless the set has only their cosines: then a square root of that matrix.
     """
-    if (
-        faces.images is not None
-        or not (stored := faces.stored)
-        or not stored.holds("cosines", faces.landmarks)
-    ):
+    if not (stored := stand_in(faces, "cosines")):
         return gabor_features(faces)
     return np.linalg.cholesky(stored.arrays["cosines"])[stored.rows]
 

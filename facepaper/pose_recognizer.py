@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from facepaper.aspcm import ASPCM, check_jets, check_poses, check_shapes, check_views
 from facepaper.caspcm import CASPCM
 from facepaper.datasets.faces import Faces
+from facepaper.datasets.measured import stand_in
 from facepaper.gabor import gabor_jets
 from facepaper.model import pixels_of
 
@@ -50,8 +51,8 @@ class Views:
 def views_of(faces: Faces) -> Views:
     """The faces' landmarks, poses and jets: those that are shipped, or else those of the images."""
     shapes = np.asarray(faces.landmarks, float)
-    if faces.images is None and faces.stored and faces.stored.holds("jets", faces.landmarks):
-        jets = faces.stored.of("jets").astype(np.float32, order="C")
+    if stored := stand_in(faces, "jets"):
+        jets = stored.of("jets").astype(np.float32, order="C")
     else:
         jets = gabor_jets(pixels_of(faces), shapes)
     return Views(shapes, jets.reshape(*shapes.shape[:2], 30), faces.poses)

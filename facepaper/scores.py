@@ -10,6 +10,7 @@ import pandas as pd
 from facepaper.support.locations import DATA
 
 KEY = ["paper", "item", "method", "metric"]
+AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 RECORDED = DATA / "recorded"
 PUBLISHED, RECORDED_RUN, THIS_RUN = KINDS = ("published", "recorded", "this run")
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from facepaper.scores import details, headlines, parts, provenance, published, recorded, select
+from facepaper.scores import AUTHORS, details, headlines, parts, provenance, published, recorded, select
 from facepaper.support import statistics
 from facepaper.support.statistics import LEVEL, Estimate
 
 UNTESTABLE = "cannot be tested"
 EXPRESSION = "expression accuracy"
-_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 
 
 class Verdict(NamedTuple):
@@ -86,7 +85,7 @@ class _Evidence:
         text = words.format(f"{figure.value:{form}} ({figure.low:{form}} to {figure.high:{form}})")
         paper, protocol = self.headlines.iloc[0][["paper", "protocol"]]
         row = (protocol, self.dataset, claimed, *figure[:3], unit, self.notebook)
-        return Verdict(_AUTHORS[paper], claim, verdict, f"{self.dataset}: {text}", *row)
+        return Verdict(AUTHORS[paper], claim, verdict, f"{self.dataset}: {text}", *row)
 
     def of_shuffles(self, claim: str) -> Verdict:
         """A ten-fold rate against the distribution over shuffles."""

@@ -25,9 +25,8 @@ NETWORK = "facebook/dinov2-small"
 LAYERS = (3, 6, 9, 12)
 STORED = tuple(f"dinov2, layer {layer}" for layer in LAYERS)
 _SIDE, _BATCH = 224, 16
-_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)[
-    ..., None, None
-]  # ImageNet's
+# ImageNet's
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)[..., None, None]
 _RIDGES = (1.0, 0.1, 0.01)  # relative to the kernel's variance; a tie goes to the first
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from facepaper.datasets import jaffe, measured, photos
@@ -48,7 +47,6 @@ def load_faces(
         from facepaper.datasets import rendered
 
         faces = rendered.expression_set() if source == "rendered" else rendered.ar_set()
-        faces = replace(faces, copies=np.arange(len(faces)))  # known to have none
     elif source in measured.NAMES:
         faces = measured.load_measured(str(source))
     elif source == "jaffe":

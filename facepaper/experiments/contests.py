@@ -92,9 +92,8 @@ def contest(
         for name, model in progress(list(models.items()), item)
     }
     first = next(iter(models))
-    results[first] = results[first] or cross_validate(
-        models[first], faces, protocol, seed
-    )  # raises the reason
+    # Without the first model there is no contest: running it again raises the reason.
+    results[first] = results[first] or cross_validate(models[first], faces, protocol, seed)
     comparison = Comparison({name: result for name, result in results.items() if result}, faces, [label])
     scores, seeded = [], {} if protocol == BY_PERSON else {"seed": seed}
     for name, result in results.items():

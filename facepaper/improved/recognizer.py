@@ -86,7 +86,7 @@ class ImprovedRecognizer(GramModel):
             # Halfway between how sure the model is of someone that it knows, and of someone that it does not.
             self.threshold_ = np.mean([rules["person", case].confidence for case in (KNOWN, NEW)])
         for label in (label for label, personal in self.personal_.items() if any(personal)):
-            K = self._kernel(X, rules[label, KNOWN].setting) + _same(self.people_, self.people_)
+            K = self._kernel(X, rules[label, KNOWN].setting) + _same(self.people_)
             self.machines_[label] = SVC(kernel="precomputed", C=10).fit(K, codes[label])
 
     @override
@@ -133,7 +133,7 @@ class ImprovedRecognizer(GramModel):
         """Whether held-out faces do better with an offset for their person than as strangers."""
         if not np.ptp(people):
             return Personal(True, True)
-        known, new, same = self.rules_[label, KNOWN], self.rules_[label, NEW], _same(people, people)
+        known, new, same = self.rules_[label, KNOWN], self.rules_[label, NEW], _same(people)
         Y, (mirror, geometry, ridge) = known.fit.Y[:, known.columns], known.setting
         personally = KernelRidge(Mixer(X)(X, mirror, geometry) + same, Y, ridge).without_each()
         as_stranger = new.fit.without_group(people)[:, new.columns]
@@ -208,8 +208,8 @@ class PersonCentredRecognizer(ImprovedRecognizer):
         return {label: self._regress(X, label, case)[0] for label, case in self.rules_}
 
 
-def _same(people: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return people[:, None] == others
+def _same(people: np.ndarray) -> np.ndarray:
+    return people[:, None] == people
 
 
 def _whole_people(people: np.ndarray, count: int) -> np.ndarray:
@@ -223,7 +223,7 @@ def _whole_people(people: np.ndarray, count: int) -> np.ndarray:
 
 
 def _less_own_mean(people: np.ndarray) -> np.ndarray:
-    same = _same(people, people)
+    same = _same(people)
     if (alone := same.sum(axis=1) < 2).any():
         raise ValueError(
             f"Each person needs several photos, but there is only one in rows {np.flatnonzero(alone)}."

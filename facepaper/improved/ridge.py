@@ -12,9 +12,8 @@ class KernelRidge:
     def __init__(self, K: np.ndarray, Y: np.ndarray, ridge: float) -> None:
         K = K + _OFFSET
         K.flat[:: len(K) + 1] += ridge
-        upper = lapack.dpotri(np.linalg.cholesky(K).T, overwrite_c=True)[
-            0
-        ]  # NumPy lets other folds run meanwhile
+        factor = np.linalg.cholesky(K)  # NumPy's lets other folds run meanwhile
+        upper = lapack.dpotri(factor.T, overwrite_c=True)[0]
         self.Y, self.inverse = Y, upper + upper.T
         self.inverse.flat[:: len(K) + 1] /= 2
         self.A = self.inverse @ Y

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba
 
 from facepaper.plots.style import KIND
 from facepaper.scores import (
+    AUTHORS,
     PUBLISHED,
     RECORDED_RUN,
     THIS_RUN,
@@ -21,8 +22,6 @@ from facepaper.scores import (
     select,
     side_by_side,
 )  # fmt: skip
-
-_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 
 
 def sources(scores: pd.DataFrame, dataset_name: str, recorded_name: str | None) -> dict[str, pd.DataFrame]:
@@ -74,7 +73,7 @@ def compare_bars(
     if chance is not None:
         ax.axvline(chance, color="black", ls=":", lw=1, label="chance in this run", zorder=0)
     ax.set_yticks(range(len(methods)), methods)
-    ax.set(xlim=(0, 110), ylim=(len(methods) - 0.5, -0.5), title=f"{_AUTHORS[paper]} {item}")
+    ax.set(xlim=(0, 110), ylim=(len(methods) - 0.5, -0.5), title=f"{AUTHORS[paper]} {item}")
     ax.set_xlabel(f"{metric} (%), ± standard error")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 

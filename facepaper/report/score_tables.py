@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from facepaper.score_text import as_text
-from facepaper.scores import PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
+from facepaper.scores import AUTHORS, PUBLISHED, RECORDED_RUN, THIS_RUN, side_by_side
 
-_AUTHORS = {"zhou2009": "Zhou", "zhao2006": "Zhao"}
 _NUMBERED = ("Table", "Fig.", "Section")
 _ORDER = [THIS_RUN, RECORDED_RUN, PUBLISHED]  # the reader's own figures lead
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  # pdflatex stops at these
@@ -82,7 +81,7 @@ def score_tables(live: Mapping[str, pd.DataFrame], recorded: Iterable[str] = ())
 
 def item_name(paper: str, item: str) -> str:
     """Such as "Zhou Table 1". An experiment of ours does not get the authors' name."""
-    return f"{_AUTHORS[paper]} {item}" if paper in _AUTHORS and item.startswith(_NUMBERED) else item
+    return f"{AUTHORS[paper]} {item}" if paper in AUTHORS and item.startswith(_NUMBERED) else item
 
 
 def _table(name: str, figures: list[Any]) -> ScoreTable:
